@@ -1,0 +1,85 @@
+"""Groups of texts for any number of inputs: what the pipeline, evaluation and validation share."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
+
+from .batching import DECODING_CELLS, bounded_runs, pad_right
+from .decoding.settings import search_settings
+from .errors import InputError, UnfinishedTextWarning
+from .modeling_pcmorl import DEFAULT_GROUP_SIZE, DEFAULT_R, PCMORLModel
+from .preference import checked_r
+
+_MAX_TOKEN_CHARACTERS = 100  # lets a huge text be refused before it is tokenised
+
+
+class Generated(NamedTuple):
+    texts: list[list[str]]
+    finished: list[list[bool]]
+
+
+def encode_texts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit: int, kind: str) -> list[list[int]]:
+    """Token ids of each text. A text that is empty or over the limit is refused, never cut."""
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise InputError(f"{kind} {number} must be a string, got {text!r:.60}")
+        if not text.strip():
+            raise InputError(f"{kind} {number} is empty")
+        if len(text) > limit * _MAX_TOKEN_CHARACTERS:
+            raise InputError(f"{kind} {number} has {len(text)} characters; the limit is {limit} tokens")
+    encoded = tokenizer(list(texts), return_attention_mask=False, verbose=False)["input_ids"] if texts else []
+    for number, (text, ids) in enumerate(zip(texts, encoded, strict=True), 1):
+        if len(ids) > limit:
+            raise InputError(f"{kind} {number} ({text[:30]!r}…) has {len(ids)} tokens; the limit is {limit}")
+    return encoded
+
+
+def decode_texts(tokenizer: PreTrainedTokenizerBase, tokens: Tensor, group_size: int) -> Generated:
+    """(inputs × group_size, length) token ids as groups of texts."""
+    texts = tokenizer.backend_tokenizer.decode_batch(tokens.tolist(), skip_special_tokens=True)
+    groups = [[text.strip() for text in texts[at : at + group_size]] for at in range(0, len(texts), group_size)]
+    return Generated(groups, (tokens == tokenizer.eos_token_id).any(1).view(-1, group_size).tolist())
+
+
+def generate_texts(
+    model: PCMORLModel,
+    tokenizer: PreTrainedTokenizerBase,
+    sources: Sequence[list[int]],
+    r: float | Sequence[float] | Tensor = DEFAULT_R,
+    group_size: int = DEFAULT_GROUP_SIZE,
+    strategy: str = "top1",
+    seed: int | None = None,
+    generation_config: Any = None,
+    progress: bool = False,
+    **generation_fields: Any,
+) -> Generated:
+    """A group for each encoded source, in order. Sources of like length are batched together."""
+    all_r = checked_r(r, len(sources))
+    settings = search_settings(model, generation_config, generation_fields, strategy, group_size)
+    seed = int(torch.randint(2**62, ())) if seed is None else seed
+    order = sorted(range(len(sources)), key=lambda index: len(sources[index]))
+    costs = [len(sources[index]) * group_size * settings.num_beams for index in order]
+    result = Generated([[]] * len(sources), [[]] * len(sources))
+    bar = tqdm(total=len(sources), unit="input", leave=False, delay=1, disable=None if progress else True)
+    with bar, warnings.catch_warnings(action="ignore", category=UnfinishedTextWarning):  # `finished` reports them
+        for run in bounded_runs(costs, DECODING_CELLS):
+            batch = order[run]
+            tokens = model.generate(
+                pad_right([sources[index] for index in batch], model.config.pad_token_id, model.device),
+                r=all_r[batch],
+                group_size=group_size,
+                strategy=strategy,
+                seed=seed,
+                tokenizer=tokenizer,
+                generation_config=generation_config,
+                **generation_fields,
+            )
+            for index, texts, finished in zip(batch, *decode_texts(tokenizer, tokens, group_size), strict=True):
+                result.texts[index], result.finished[index] = texts, finished
+            bar.update(len(batch))
+    return result

@@ -1,0 +1,92 @@
+"""The model's configuration."""
+
+from dataclasses import field, fields
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from .errors import InputError, require, require_choice, unknown_name
+
+FORMAT_VERSION = 1
+# Keys that transformers itself may hand to a config, beside the declared fields.
+_LIBRARY_KEYS = {
+    "attn_implementation",
+    "auto_map",
+    "experts_implementation",
+    "model_type",
+    "name_or_path",
+    "num_labels",
+    "output_attentions",
+    "torch_dtype",
+}
+
+
+class PCMORLConfig(PreTrainedConfig):
+    """Backbone, latent and preference of a `PCMORLModel`. `docs/training.md` describes every field."""
+
+    model_type = "pcmorl"
+
+    format_version: int = FORMAT_VERSION
+    is_encoder_decoder: bool = True
+    pad_token_id: int = 0
+    bos_token_id: int = 1
+    eos_token_id: int = 2
+    vocab_size: int = 4000
+    max_text_tokens: int = 512
+
+    backbone: str = "xlan"
+    hidden_size: int = 256
+    num_attention_heads: int = 4
+    num_encoder_layers: int = 1
+    input_feeding: bool = False
+    copy_gate: bool = True
+    tie_word_embeddings: bool = True
+    dropout: float = 0.0
+    encoder_dropout: float = 0.0
+    attention_dropout: float = 0.0
+
+    latent: str = "pacvae"
+    latent_size: int = 8
+    posterior_size: int = 128
+    sigma_slope: float = 2.0
+    free_nats: float = 3.0
+    spread_latents: bool = True
+    faithful_scale: float = 0.2
+    diverse_scale: float = 1.0
+
+    condition_on_preference: bool = True
+    reward_names: list[str] = field(default_factory=lambda: ["cider", "self_cider"])
+    diversity_reward: str = "self_cider"
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise InputError(f"this model has format version {self.format_version}: upgrade hf-pcmorl to open it")
+        for name in kwargs:
+            if name not in _LIBRARY_KEYS and not name.startswith("_"):
+                raise unknown_name("config field", name, (known.name for known in fields(self)))
+        super().__post_init__(**kwargs)
+        self.check()
+
+    def check(self) -> None:
+        """Refuse impossible values. The model calls this too, as `from_pretrained` overrides skip `__post_init__`."""
+        require_choice("backbone", self.backbone, ["xlan"])
+        require_choice("latent", self.latent, ["deterministic", "cvae", "scvae", "pacvae"])
+        require_choice("diversity_reward", self.diversity_reward, self.reward_names)
+        for name in ("vocab_size", "max_text_tokens", "hidden_size", "num_attention_heads", "latent_size"):
+            require(getattr(self, name) >= 1, name, "at least 1", getattr(self, name))
+        for name in ("num_encoder_layers", "sigma_slope", "free_nats", "faithful_scale"):
+            require(getattr(self, name) >= 0, name, "at least 0", getattr(self, name))
+        for name in ("dropout", "encoder_dropout", "attention_dropout"):
+            require(0 <= getattr(self, name) < 1, name, "in [0, 1)", getattr(self, name))
+        halves = 2 * self.num_attention_heads
+        require(
+            self.hidden_size % halves == 0, "hidden_size", "a multiple of 2 × num_attention_heads", self.hidden_size
+        )
+        is_even = self.posterior_size > 0 and self.posterior_size % 2 == 0
+        require(is_even, "posterior_size", "positive and even", self.posterior_size)
+        rises = self.diverse_scale >= self.faithful_scale
+        require(rises, "diverse_scale", "at least faithful_scale", self.diverse_scale)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: Any = "AutoConfig") -> None:
+        """Do nothing: a saved model reaches this class through the module that `remote_code` writes."""

@@ -1,0 +1,1 @@
+"""Reading rows from files and the Hub, preparing them for training, and building a vocabulary."""

@@ -1,0 +1,1 @@
+"""Greedy search, sampling and beam search on token ids, against the backbone interface."""

@@ -1,0 +1,39 @@
+"""The error for bad input, and the helpers that word it."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A fault in what the user gave, with a one-line message that names the cause."""
+
+
+class UnfinishedTextWarning(UserWarning):
+    """A generated text reached its length limit before it ended."""
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
+    close = get_close_matches(name, list(known), n=1)
+    return InputError(f"unknown {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+
+
+def require(holds: bool, name: str, rule: str, value: object) -> None:
+    if not holds:
+        raise InputError(f"{name} must be {rule}, got {value!r}")
+
+
+def require_choice(name: str, value: object, choices: Iterable[str]) -> None:
+    choices = list(choices)
+    require(value in choices, name, f"one of {', '.join(choices)}", value)
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End a command with one line, not a traceback, when the input or the file system is at fault."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        print("error:", " ".join(str(error).split()), file=sys.stderr)
+        raise SystemExit(2) from None

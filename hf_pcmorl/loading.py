@@ -1,0 +1,50 @@
+"""Opening a saved model with its tokenizer."""
+
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub.utils import HFValidationError, validate_repo_id
+from transformers import AutoTokenizer, PreTrainedTokenizerBase
+
+from .configuration_pcmorl import PCMORLConfig
+from .errors import InputError
+from .modeling_pcmorl import PCMORLModel
+
+
+def load_model(
+    name_or_path: str | Path, config_fields: dict[str, Any] | None = None, **hub_options: Any
+) -> tuple[PCMORLModel, PreTrainedTokenizerBase]:
+    """Load from a folder or the Hub. `config_fields` may change any field that leaves the weights as they are."""
+    name = str(name_or_path)
+    _check_location(name)
+    saved, _ = PCMORLConfig.get_config_dict(name, **hub_options)
+    if saved.get("model_type") != PCMORLConfig.model_type:
+        raise InputError(f"{name} is not an hf-pcmorl model: its model_type is {saved.get('model_type')!r}")
+    changed = {field: value for field, value in (config_fields or {}).items() if saved.get(field) != value}
+    model, report = PCMORLModel.from_pretrained(
+        name,
+        config=PCMORLConfig(**saved | changed),
+        use_safetensors=True,
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
+        **hub_options,
+    )
+    if report["missing_keys"] or report["unexpected_keys"] or report["mismatched_keys"]:
+        raise InputError(f"the weights of {name} do not fit {changed or 'its config'}")
+    return model, AutoTokenizer.from_pretrained(name, **hub_options)
+
+
+def _check_location(name: str) -> None:
+    """Say so where a folder was meant, rather than ask the Hub for it."""
+    path = Path(name)
+    if path.exists():
+        if not (path / "config.json").is_file():
+            raise InputError(f"{name} is not a saved model: it holds no config.json")
+        return
+    try:
+        validate_repo_id(name)
+        means_folder = len(path.parts) > 1 and path.parent.is_dir()
+    except HFValidationError:
+        means_folder = True
+    if means_folder:
+        raise InputError(f"no such model folder: {name}")

@@ -1,0 +1,1 @@
+"""Reported scores, the frontier that r traces, and its plot."""

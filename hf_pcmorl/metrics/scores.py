@@ -1,0 +1,102 @@
+"""Fidelity and diversity of groups of texts, on the papers' scale."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..ngrams.cider import cider_d, self_cider
+from ..ngrams.counts import ORDERS, count_ngrams, starts_of
+from ..ngrams.idf import IDF, Vectors
+from ..ngrams.overlap import bleu_statistics, corpus_bleu, rouge_l
+from ..ngrams.words import is_copy, words
+
+Scores = dict[str, float | None]
+Tokenize = Callable[[str], Sequence[str]]
+
+
+def score(
+    groups: Sequence[Sequence[str]],
+    references: Sequence[Sequence[str]],
+    sources: Sequence[str] | None = None,
+    tokenize: Tokenize = words,
+) -> Scores:
+    """Score one group of texts for each input against that input's references.
+
+    Returns `bleu1` to `bleu4`, `rouge_l`, `cider`, `self_cider` (None for groups of one), `empty_share` and, given
+    `sources`, `copy_share`, each 100 × its usual value. Fidelity is the mean over a group, never its best. IDF comes
+    from `references`. Pass `tokenize=str.split` for texts that are tokenised already.
+    """
+    return Scorer(references, sources, tokenize)(groups)
+
+
+class Scorer:
+    """Scores many systems against the same references, which it counts once."""
+
+    def __init__(
+        self, references: Sequence[Sequence[str]], sources: Sequence[str] | None = None, tokenize: Tokenize = words
+    ) -> None:
+        references = _checked_lists("references", references)
+        if [] in references:
+            raise InputError(f"input {references.index([]) + 1} has no references")
+        if sources is not None and (isinstance(sources, str) or len(sources) != len(references)):
+            raise InputError(f"sources must be a list of {len(references)} texts, one for each list of references")
+        self._tokenize = tokenize
+        self._source_words = None if sources is None else [tokenize(source) for source in sources]
+        self._starts = starts_of(references)
+        counted = count_ngrams(tokenize(text) for texts in references for text in texts)
+        self._idf = IDF(counted, self._starts)
+        self._references = self._idf.weigh(counted)
+
+    def __call__(self, groups: Sequence[Sequence[str]]) -> Scores:
+        return self.with_inputs(groups)[0]
+
+    def with_inputs(self, groups: Sequence[Sequence[str]]) -> tuple[Scores, dict[str, np.ndarray]]:
+        """The scores, and each input's own value of those that are means over the inputs."""
+        # An input with no output scores as one empty text.
+        groups = [group or [""] for group in _checked_lists("groups", groups)]
+        if len(groups) != len(self._starts) - 1:
+            raise InputError(f"there are {len(groups)} groups for {len(self._starts) - 1} lists of references")
+        starts = starts_of(groups)
+        sizes = np.diff(starts)
+        owners = np.repeat(np.arange(len(groups)), sizes)
+        text_words = [self._tokenize(text) for group in groups for text in group]
+        outputs = self._idf.weigh(count_ngrams(text_words))
+
+        per_text = {
+            "rouge_l": rouge_l(outputs.texts, self._references.texts, self._starts, owners),
+            "cider": cider_d(outputs, self._references, self._starts, owners),
+            "empty_share": np.diff(outputs.texts.word_starts) == 0,
+        }
+        if self._source_words is not None:
+            per_text["copy_share"] = list(map(is_copy, text_words, (self._source_words[owner] for owner in owners)))
+        per_input = {name: 100 * np.bincount(owners, values) / sizes for name, values in per_text.items()}
+        if sizes.max() > 1:
+            per_input["self_cider"] = 100 * _diversity(outputs, starts)
+
+        statistics = bleu_statistics(outputs.texts, self._references.texts, self._starts, owners)
+        slots = [statistics[starts[:-1][sizes > slot] + slot] for slot in range(sizes.max())]
+        bleu = 100 * np.average([corpus_bleu(rows) for rows in slots], axis=0, weights=[len(rows) for rows in slots])
+        scores: Scores = {f"bleu{n + 1}": float(bleu[n]) for n in range(ORDERS)}
+        scores |= dict.fromkeys(["rouge_l", "cider", "self_cider"])
+        return scores | {name: float(values.mean()) for name, values in per_input.items()}, per_input
+
+
+def _diversity(outputs: Vectors, starts: np.ndarray) -> np.ndarray:
+    sizes = np.diff(starts)
+    values = np.zeros(len(sizes))
+    for size in np.unique(sizes[sizes > 1]):
+        values[sizes == size] = self_cider(outputs, starts[:-1][sizes == size, None] + np.arange(size))
+    return values
+
+
+def _checked_lists(name: str, lists: Any) -> list[list[str]]:
+    # A bare string would otherwise be scored letter by letter.
+    checked = []
+    for number, texts in enumerate(lists, 1):
+        listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str | dict) else None
+        if listed is None or not all(isinstance(text, str) for text in listed):
+            raise InputError(f"{name} must hold a list of strings for each input, but input {number} has {texts!r:.60}")
+        checked.append(listed)
+    return checked

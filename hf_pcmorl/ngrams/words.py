@@ -1,0 +1,26 @@
+"""What a word is, and what a copy is, for rewards and metrics alike."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = r"\p{L}\p{N}"
+_WORD = regex.compile(
+    rf"[[{_LETTER}]--[{_UNSPACED}]][[{_LETTER}\p{{M}}]--[{_UNSPACED}]]*|[{_LETTER}]\p{{M}}*", regex.VERSION1
+)
+_ASCII_SEPARATORS = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+
+
+def words(text: str) -> list[str]:
+    """Lower-cased runs of letters and digits; in scripts written without spaces, each character."""
+    if text.isascii():  # the same rule, several times faster
+        return text.lower().encode().translate(_ASCII_SEPARATORS).decode().split()
+    return _WORD.findall(unicodedata.normalize("NFC", text).lower())
+
+
+def is_copy(output: Sequence[str], source: Sequence[str]) -> bool:
+    """Whether the output's words hold all of the source's, in order."""
+    remaining = iter(output)
+    return bool(source) and all(word in remaining for word in source)

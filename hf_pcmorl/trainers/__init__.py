@@ -1,0 +1,1 @@
+"""One Accelerate loop, the objectives that run on it, and what it saves."""

@@ -1,0 +1,48 @@
+"""Device, precision, threads and trackers."""
+
+import os
+
+import torch
+from accelerate import Accelerator
+from accelerate.tracking import get_available_trackers
+
+from ..errors import require_choice
+from .arguments import TrainingArguments
+
+
+def start_accelerator(arguments: TrainingArguments) -> Accelerator:
+    trackers = [name for name in arguments.report_to if name != "none"]
+    for name in trackers:
+        require_choice("report_to (an installed tracker)", name, ["none", *map(str, get_available_trackers())])
+    accelerator = Accelerator(
+        mixed_precision=_precision(arguments.mixed_precision),
+        gradient_accumulation_steps=1,  # the loop accumulates by itself, with exact token counts
+        log_with=trackers,
+        project_dir=arguments.output_dir,
+    )
+    if arguments.num_threads is not None:
+        torch.set_num_threads(arguments.num_threads)
+    elif accelerator.device.type == "cpu" and accelerator.num_processes == 1 and _launcher_chose_one_thread():
+        torch.set_num_threads(_usable_cores())
+    return accelerator
+
+
+def _precision(asked: str) -> str:
+    """For "auto": the launcher's choice if it made one, else bfloat16 where the hardware has instructions for it."""
+    if asked != "auto":
+        return asked
+    if (launched := os.environ.get("ACCELERATE_MIXED_PRECISION", "no")) != "no":
+        return launched
+    if torch.cuda.is_available():
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "no"
+    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "no"
+
+
+def _launcher_chose_one_thread() -> bool:
+    # `accelerate launch` sets OMP_NUM_THREADS=1 unless told otherwise, which would leave a laptop's other cores idle.
+    return "ACCELERATE_MIXED_PRECISION" in os.environ and os.environ.get("OMP_NUM_THREADS") == "1"
+
+
+def _usable_cores() -> int:
+    physical = torch.cpu.get_capabilities()["num_physical_cores"]
+    return min(physical, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else physical

@@ -1,0 +1,148 @@
+"""From a command line to a finished run: data, model, hardware and the Hub, set up for the loop."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from transformers import PreTrainedTokenizerBase
+from transformers.utils import logging
+
+from ..configuration_pcmorl import PCMORLConfig
+from ..data.readers import read_rows
+from ..data.rows import Row, hold_out
+from ..data.vocabulary import subword_tokenizer, word_tokenizer
+from ..errors import InputError, one_line_errors
+from ..loading import load_model
+from ..modeling_pcmorl import PCMORLModel
+from .arguments import TrainingArguments
+from .checkpoints import OutputFolder, TrainerState, read_state
+from .hardware import start_accelerator
+from .hub import HubRepository
+from .loop import Trainer
+from .mle import MLEArguments, MLEObjective
+from .objective import Objective
+from .parsing import parse_arguments
+from .rl import RLArguments, RLObjective
+
+# These may differ when a run resumes: they say where things are and how they run, not what is learned.
+_FREE_ON_RESUME = {
+    "dataset_config_name",
+    "dataset_name",
+    "gradient_accumulation_steps",
+    "hub_model_id",
+    "hub_private_repo",
+    "logging_steps",
+    "max_steps",
+    "mixed_precision",
+    "model_name_or_path",
+    "num_threads",
+    "num_train_epochs",
+    "output_dir",
+    "push_to_hub",
+    "references_column",
+    "report_to",
+    "save_steps",
+    "save_total_limit",
+    "source_column",
+    "train_file",
+    "validation_file",
+}
+
+
+def train_mle(argv: Sequence[str] | None = None) -> None:
+    with one_line_errors():
+        run(MLEObjective, *parse_arguments(MLEArguments, argv))
+
+
+def train_rl(argv: Sequence[str] | None = None) -> None:
+    with one_line_errors():
+        run(RLObjective, *parse_arguments(RLArguments, argv))
+
+
+def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, model_fields: dict[str, Any]) -> None:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    checkpoint = OutputFolder(str(arguments.output_dir)).latest()
+    accelerator = start_accelerator(arguments)
+    train_rows, validation_rows = _read_data(arguments)
+    state = _state(checkpoint, arguments, model_fields, train_rows, validation_rows)
+    hub = _hub(accelerator, arguments)
+
+    if checkpoint is not None:
+        model, tokenizer = load_model(checkpoint)
+    elif arguments.model_name_or_path is not None:
+        model, tokenizer = load_model(arguments.model_name_or_path, model_fields)
+    else:
+        assert isinstance(arguments, MLEArguments)
+        model, tokenizer = _new_model(arguments, model_fields, train_rows)
+    if arguments.num_beams is not None:
+        model.generation_config.num_beams = arguments.num_beams
+
+    objective = make_objective(model.float(), tokenizer, train_rows, arguments)
+    trainer = Trainer(accelerator, objective, arguments, validation_rows, state, hub)
+    accelerator.init_trackers("logs", {name: str(value) for name, value in state.settings.items()})
+    try:
+        trainer.train(checkpoint)
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The same command resumes from the last checkpoint.")
+    accelerator.end_training()
+
+
+def _read_data(arguments: TrainingArguments) -> tuple[list[Row], list[Row]]:
+    columns = (arguments.source_column, arguments.references_column)
+    train = read_rows(arguments.train_file, *columns)
+    validation = read_rows(arguments.validation_file, *columns)
+    return train, validation[: arguments.max_validation_rows]
+
+
+def _state(
+    checkpoint: Path | None,
+    arguments: TrainingArguments,
+    model_fields: dict[str, Any],
+    train_rows: list[Row],
+    validation_rows: list[Row],
+) -> TrainerState:
+    """A new state, or the checkpoint's if this is the same run."""
+    settings = {name: value for name, value in asdict(arguments).items() if name not in _FREE_ON_RESUME} | model_fields
+    for name, rows in (("training data", train_rows), ("validation data", validation_rows)):
+        settings[name] = f"{len(rows)} rows, SHA-256 {sha256(json.dumps(rows).encode()).hexdigest()[:12]}"
+    if checkpoint is None:
+        return TrainerState(settings)
+    state = read_state(checkpoint)
+    for name in settings | state.settings:
+        if settings.get(name) != state.settings.get(name):
+            raise InputError(
+                f"{arguments.output_dir} holds a run whose {name} is {state.settings.get(name)}, not "
+                f"{settings.get(name)}: restore it to resume, or choose another --output_dir"
+            )
+    return state
+
+
+def _hub(accelerator: Accelerator, arguments: TrainingArguments) -> HubRepository | None:
+    if not (arguments.push_to_hub and accelerator.is_main_process):
+        return None
+    repo_id = arguments.hub_model_id or Path(str(arguments.output_dir)).resolve().name
+    return HubRepository(repo_id, arguments.hub_private_repo)
+
+
+def _new_model(
+    arguments: MLEArguments, model_fields: dict[str, Any], rows: list[Row]
+) -> tuple[PCMORLModel, PreTrainedTokenizerBase]:
+    config = PCMORLConfig(**model_fields)
+    texts = [text for row in rows for text in (row.source, *row.references)]
+    if arguments.vocabulary == "word":
+        tokenizer = word_tokenizer(texts, config.vocab_size, arguments.min_word_count)
+    else:
+        tokenizer = subword_tokenizer(texts, config.vocab_size)
+    config.vocab_size = len(tokenizer)
+    torch.manual_seed(arguments.seed)
+    model = PCMORLModel(config)
+    if tokenizer.unk_token_id is not None:
+        model.generation_config.suppress_tokens = [tokenizer.unk_token_id]
+    return model, tokenizer

@@ -1,0 +1,50 @@
+"""What the training loop asks of an objective."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from torch import Tensor, nn
+from transformers import PreTrainedTokenizerBase
+
+from ..batching import pad_right
+from ..bulk import Generated, encode_texts
+from ..data.rows import Row
+from ..modeling_pcmorl import PCMORLModel
+from ..randomness import RowRandom
+
+Sums = dict[str, Tensor]  # totals over rows, which add up across micro-batches and processes
+
+
+class Objective(nn.Module, ABC):
+    """A step has two passes over its micro-batches, so that the loss can use totals over the global batch."""
+
+    description: ClassVar[str]  # for the model card
+    lengths: np.ndarray  # (examples, 2): tokens in each example's source and, as far as known, its target
+    texts_per_example = 1
+
+    def __init__(self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase) -> None:
+        super().__init__()
+        self.model = model
+        self.tokenizer = tokenizer
+
+    @abstractmethod
+    def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[Any, Sums]:
+        """The first pass, without gradients: a micro-batch for `forward`, and its share of the totals."""
+
+    @abstractmethod
+    def forward(self, batch: Any, totals: Sums) -> tuple[Tensor, Sums]:
+        """The micro-batch's share of the global loss, and of the figures to log."""
+
+    @abstractmethod
+    def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
+        """Figures on validation rows and their groups by r. The best model has the highest "objective"."""
+
+    def encode(self, texts: Sequence[str]) -> dict[str, list[int]]:
+        distinct = list(dict.fromkeys(texts))
+        encoded = encode_texts(self.tokenizer, distinct, self.model.config.max_text_tokens, "text")
+        return dict(zip(distinct, encoded, strict=True))
+
+    def pad(self, sequences: Sequence[Sequence[int]]) -> Tensor:
+        return pad_right(sequences, self.model.config.pad_token_id, self.model.device)

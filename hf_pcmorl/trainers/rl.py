@@ -1,0 +1,159 @@
+"""Stage 2: preference-controlled self-critical RL.
+
+For each input, draw one r and K latents. With each latent decode a sample ỹ_k and a greedy text ȳ_k. Then
+
+    A_k = (1 − r) α [CIDEr(ỹ_k) − CIDEr(ȳ_k)] + r β [SelfCIDEr(Ĝ_k) − SelfCIDEr(Ḡ)]
+    L   = − Σ_k A_k log p(ỹ_k | x, z_k) / (sampled tokens in the global batch)
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import PreTrainedTokenizerBase, TemperatureLogitsWarper
+
+from ..bulk import Generated, decode_texts
+from ..data.rows import Row, with_all_paraphrases
+from ..decoding.sampling import greedy, sample
+from ..decoding.settings import default_limits
+from ..decoding.stepper import Decoded
+from ..errors import InputError
+from ..modeling_pcmorl import PCMORLModel
+from ..ngrams.words import is_copy, words
+from ..preference import checked_r, preference_from_r
+from ..randomness import RowRandom
+from ..rewards.advantages import Rollout
+from ..rewards.interface import Groups
+from ..rewards.mix import RewardMix, paper_rewards
+from .arguments import TrainingArguments
+from .objective import Objective, Sums
+
+
+@dataclass
+class RLArguments(TrainingArguments):
+    batch_size: int = 32
+    num_train_epochs: float = 1.0
+    learning_rate: float = 2e-4
+    warmup_steps: int = 20
+    weight_decay: float = 0.0
+    alpha: float = 0.5
+    beta: float = 1.0
+    reward_copies: bool = False
+    temperature: float = 1.0
+    max_references: int = 8
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.model_name_or_path is None:
+            raise InputError("--model_name_or_path is required: RL starts from a model trained by training/mle.py")
+        self._require_above(0, "temperature", "max_references")
+        self._require_not_negative("alpha", "beta")
+
+
+class RLBatch(NamedTuple):
+    input_ids: Tensor  # (inputs, S)
+    preference: Tensor  # (inputs, rewards)
+    noise: Tensor  # (inputs, K, z size)
+    samples: Decoded  # (inputs × K, T)
+    advantages: Tensor  # (inputs × K, T), 0 on padding
+    sums: Sums  # figures to log, summed over the inputs
+
+
+class RLObjective(Objective):
+    description = "preference-controlled self-critical RL"
+
+    def __init__(
+        self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row], arguments: RLArguments
+    ) -> None:
+        super().__init__(model, tokenizer)
+        self.arguments = arguments
+        self.rewards: RewardMix = paper_rewards(
+            [row.references for row in rows], arguments.alpha, arguments.beta, arguments.reward_copies
+        )
+        if arguments.both_directions:
+            rows = with_all_paraphrases(rows, arguments.max_references, arguments.seed)
+        self.rows = rows
+        self.ids = self.encode([row.source for row in rows])
+        self.lengths = np.array([[len(self.ids[row.source])] * 2 for row in rows])
+        self.texts_per_example = arguments.group_size
+        if model.latent.posterior is not None:
+            model.latent.posterior.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> "RLObjective":
+        """Dropout stays off, so that the gradient is that of the policy that was sampled."""
+        super().train(mode)
+        for module in self.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.eval()
+        return self
+
+    def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[RLBatch, Sums]:
+        rows = [self.rows[example] for example in examples]
+        slots = self.arguments.group_size
+        input_ids = self.pad([self.ids[row.source] for row in rows])
+        preference = preference_from_r(random.uniform())
+        noise = random.normal(slots, self.model.latent.size)
+
+        memory = self.model.encode(input_ids)
+        conditions = self.model.group_conditions(memory, preference, noise)
+        limits = default_limits(memory.mask.sum(1))
+        baselines = greedy(self.model.stepper(memory, conditions, limits))
+        tempered = self.model.stepper(memory, conditions, limits, [TemperatureLogitsWarper(self.arguments.temperature)])
+        samples = sample(tempered, random.uniform(int(limits.max()), slots).mT)
+
+        rollout = Rollout(
+            _groups(rows, decode_texts(self.tokenizer, samples.tokens, slots)),
+            _groups(rows, decode_texts(self.tokenizer, baselines.tokens, slots)),
+            samples.tokens.shape[1],
+            lambda: self._token_ends(samples.tokens),
+        )
+        mixed, raw = self.rewards.advantages(rollout, preference.cpu().numpy())
+        advantages = torch.from_numpy(mixed).float().to(noise.device).flatten(0, 1) * samples.mask
+        figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(rollout.greedy)
+        sums = {name: noise.new_tensor(value) for name, value in figures.items()}
+        totals = {"tokens": samples.lengths.sum().float(), "inputs": noise.new_tensor(len(rows))}
+        return RLBatch(input_ids, preference, noise, samples, advantages, sums), totals
+
+    def forward(self, batch: RLBatch, totals: Sums) -> tuple[Tensor, Sums]:
+        memory = self.model.encode(batch.input_ids)
+        conditions = self.model.group_conditions(memory, batch.preference, batch.noise).flatten(0, 1)
+        # A sample that equals its greedy text has no advantage, so no gradient. One row always runs, to keep the graph.
+        useful = batch.advantages.any(1)
+        useful[0] |= ~useful.any()
+        rows = useful.nonzero()[:, 0]
+        samples = Decoded(batch.samples.tokens[rows], batch.samples.lengths[rows]).trimmed()
+        inputs = rows // self.arguments.group_size
+        log_probs = self.model.token_log_probs(
+            memory, inputs, conditions[rows], samples.tokens, samples.mask, self.arguments.temperature
+        )
+        loss = -(batch.advantages[rows, : log_probs.shape[1]] * log_probs).sum() / totals["tokens"]
+        return loss, {name: value / totals["inputs"] for name, value in batch.sums.items()}
+
+    def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
+        rewards = {f"r={r}/reward": float(self.reward_of(rows, texts, r).mean()) for r, texts in groups.items()}
+        return rewards | {"objective": float(np.mean(list(rewards.values())))}
+
+    def reward_of(self, rows: Sequence[Row], generated: Generated, r: float) -> np.ndarray:
+        return self.rewards.value(_groups(rows, generated), preference_from_r(checked_r(r, len(rows))).numpy())
+
+    def _token_ends(self, tokens: Tensor) -> np.ndarray:
+        prefixes = [text[: end + 1] for text in tokens.tolist() for end in range(len(text))]
+        texts = self.tokenizer.batch_decode(prefixes, skip_special_tokens=True)
+        return np.reshape([len(text.strip()) for text in texts], (-1, self.arguments.group_size, tokens.shape[1]))
+
+
+def _groups(rows: Sequence[Row], generated: Generated) -> Groups:
+    return Groups(*generated, [row.source for row in rows], [row.references for row in rows])
+
+
+def _shares(groups: Groups) -> dict[str, float]:
+    """The percentages of copies and of unfinished texts in each group, summed over the inputs."""
+    copies = [
+        [is_copy(words(text), source) for text in texts]
+        for texts, source in zip(groups.texts, map(words, groups.sources), strict=True)
+    ]
+    flags = {"copy_share": copies, "unfinished_share": np.logical_not(groups.finished)}
+    return {name: 100 * np.mean(values, axis=1).sum() for name, values in flags.items()}
