@@ -10,12 +10,12 @@ DECODING_CELLS = 20_000  # texts being written × source tokens, in one batch
 TRAINING_CELLS = 400_000  # texts × source tokens × target tokens, in one backward pass
 
 
-def bounded_runs(costs: Sequence[int], budget: int) -> Iterator[slice]:
+def bounded_runs(costs: Sequence[int], budget: int, most: int | None = None) -> Iterator[slice]:
     """Consecutive runs whose padded cost, the count times the largest, fits the budget. A run has at least one item."""
     start, largest = 0, 0
     for at, cost in enumerate(costs):
         largest = max(largest, cost)
-        if at > start and (at - start + 1) * largest > budget:
+        if at > start and ((at - start + 1) * largest > budget or at - start == most):
             yield slice(start, at)
             start, largest = at, cost
     if start < len(costs):

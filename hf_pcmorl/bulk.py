@@ -1,5 +1,7 @@
 """Groups of texts for any number of inputs: what the pipeline, evaluation and validation share."""
 
+import re
+import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -10,12 +12,13 @@ from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
 from .batching import DECODING_CELLS, bounded_runs, pad_right
-from .decoding.settings import search_settings
+from .decoding.settings import check_count, search_settings
 from .errors import InputError, UnfinishedTextWarning
 from .modeling_pcmorl import DEFAULT_GROUP_SIZE, DEFAULT_R, PCMORLModel
 from .preference import checked_r
 
 _MAX_TOKEN_CHARACTERS = 100  # lets a huge text be refused before it is tokenised
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Generated(NamedTuple):
@@ -32,6 +35,8 @@ def encode_texts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit
             raise InputError(f"{kind} {number} is empty")
         if len(text) > limit * _MAX_TOKEN_CHARACTERS:
             raise InputError(f"{kind} {number} has {len(text)} characters; the limit is {limit} tokens")
+        if _SURROGATE.search(text):
+            raise InputError(f"{kind} {number} ({text[:30]!r}) is not valid Unicode")
     encoded = tokenizer(list(texts), return_attention_mask=False, verbose=False)["input_ids"] if texts else []
     for number, (text, ids) in enumerate(zip(texts, encoded, strict=True), 1):
         if len(ids) > limit:
@@ -55,6 +60,7 @@ def generate_texts(
     strategy: str = "top1",
     seed: int | None = None,
     generation_config: Any = None,
+    batch_size: int | None = None,
     progress: bool = False,
     **generation_fields: Any,
 ) -> Generated:
@@ -64,10 +70,11 @@ def generate_texts(
     seed = int(torch.randint(2**62, ())) if seed is None else seed
     order = sorted(range(len(sources)), key=lambda index: len(sources[index]))
     costs = [len(sources[index]) * group_size * settings.num_beams for index in order]
+    most = len(sources) if batch_size is None else check_count("batch_size", batch_size, 1, sys.maxsize)
     result = Generated([[]] * len(sources), [[]] * len(sources))
     bar = tqdm(total=len(sources), unit="input", leave=False, delay=1, disable=None if progress else True)
     with bar, warnings.catch_warnings(action="ignore", category=UnfinishedTextWarning):  # `finished` reports them
-        for run in bounded_runs(costs, DECODING_CELLS):
+        for run in bounded_runs(costs, DECODING_CELLS, most):
             batch = order[run]
             tokens = model.generate(
                 pad_right([sources[index] for index in batch], model.config.pad_token_id, model.device),

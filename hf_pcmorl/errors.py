@@ -13,6 +13,10 @@ class InputError(ValueError):
 class UnfinishedTextWarning(UserWarning):
     """A generated text reached its length limit before it ended."""
 
+    @classmethod
+    def counting(cls, unfinished: int, texts: int) -> "UnfinishedTextWarning":
+        return cls(f"{unfinished} of {texts} texts reached the length limit unfinished; see max_new_tokens")
+
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name, list(known), n=1)

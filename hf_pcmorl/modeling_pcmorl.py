@@ -172,8 +172,7 @@ class PCMORLModel(PreTrainedModel):
 
         tokens = decode_groups(stepper, settings, random, identity).flatten(0, 1)
         if unfinished := int((tokens != self.config.eos_token_id).all(1).sum()):
-            message = f"{unfinished} of {len(tokens)} texts reached the length limit unfinished; see max_new_tokens"
-            warnings.warn(message, UnfinishedTextWarning, stacklevel=3)
+            warnings.warn(UnfinishedTextWarning.counting(unfinished, len(tokens)), stacklevel=3)
         return F.pad(tokens, (1, 0), value=self.config.bos_token_id)
 
     def _checked_inputs(self, input_ids: Tensor, attention_mask: Tensor | None) -> tuple[Tensor, Tensor]:

@@ -66,7 +66,7 @@ class XLAN(Backbone[XLANMemory]):
         self.dropout = nn.Dropout(config.dropout)
         self.reader = BiLSTM(width, width)
         self.encoder = Encoder(config)
-        self.lstm = nn.LSTM(2 * width + condition_size, width, batch_first=True)
+        self.lstm = nn.LSTM((2 if config.input_feeding else 1) * width + condition_size, width, batch_first=True)
         self.conditioned_query = nn.Linear(width + condition_size, width) if condition_size else nn.Identity()
         self.attention = XLinearBlock(width, config.num_attention_heads, config.attention_dropout)
         self.merge = nn.Sequential(nn.Linear(2 * width, width), nn.LayerNorm(width))
@@ -104,9 +104,9 @@ class XLAN(Backbone[XLANMemory]):
         contexts = []
         # Feeding the last context back forces one position at a time. Without it, the whole target is one span.
         for span in embedded.split(1, dim=1) if self.input_feeding else [embedded]:
-            guide = summary + last_context if self.input_feeding else summary
-            lstm_input = _beside(span, torch.cat([guide, condition], dim=-1))
-            states, (hidden, cell) = self.lstm(lstm_input, (hidden[None], cell[None]))
+            # A summary that never changes is added, not appended, which saves a third of the LSTM's work.
+            guided = _beside(span, summary + last_context) if self.input_feeding else span + summary[:, None].to(span)
+            states, (hidden, cell) = self.lstm(_beside(guided, condition), (hidden[None], cell[None]))
             queries = self.conditioned_query(_beside(states, condition))
             attended = self.dropout(self.attention(queries, keys, values, mask))
             merged = self.merge(torch.cat([queries, attended], dim=-1))

@@ -43,6 +43,7 @@ class XLinearBlock(nn.Module):
         joint = self.dropout(self.joint(products).relu_())  # (rows, heads, T, S, head width / 2)
         present = mask[:, None, None]
         spatial = self.spatial(joint).squeeze(-1).masked_fill(~present, -torch.inf).softmax(-1)
-        pooled = (joint * present[..., None].to(joint.dtype)).sum(3) / present.sum(-1, keepdim=True)
+        evenly = (present / present.sum(-1, keepdim=True)).to(joint.dtype)
+        pooled = (evenly[..., None, :] @ joint).squeeze(-2)
         attended = self.channel(pooled).sigmoid() * self.query_value(queries) * (spatial @ values)
         return attended.transpose(1, 2).flatten(2)

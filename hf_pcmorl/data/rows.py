@@ -38,6 +38,11 @@ def with_all_paraphrases(rows: Sequence[Row], most: int, seed: int) -> list[Row]
     return [Row(text, some(listed[text])) for row in rows for text in (row.source, *row.references)]
 
 
+def seeded_subset(rows: Sequence[Row], size: int, seed: int) -> list[Row]:
+    """Up to `size` rows, in their order. The first rows of a sorted file would not stand for it."""
+    return [rows[index] for index in np.sort(np.random.default_rng(seed).permutation(len(rows))[:size])]
+
+
 def hold_out(rows: Sequence[Row], size: int, seed: int) -> tuple[list[Row], list[Row]]:
     """Training rows, and about `size` validation rows that share no sentence with them."""
     parents: dict[str, str] = {}

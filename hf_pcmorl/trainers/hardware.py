@@ -1,6 +1,8 @@
 """Device, precision, threads and trackers."""
 
+import ctypes
 import os
+import platform
 
 import torch
 from accelerate import Accelerator
@@ -17,14 +19,24 @@ def start_accelerator(arguments: TrainingArguments) -> Accelerator:
     accelerator = Accelerator(
         mixed_precision=_precision(arguments.mixed_precision),
         gradient_accumulation_steps=1,  # the loop accumulates by itself, with exact token counts
-        log_with=trackers,
+        log_with=trackers or None,
         project_dir=arguments.output_dir,
     )
     if arguments.num_threads is not None:
         torch.set_num_threads(arguments.num_threads)
     elif accelerator.device.type == "cpu" and accelerator.num_processes == 1 and _launcher_chose_one_thread():
         torch.set_num_threads(_usable_cores())
+    if accelerator.device.type == "cpu":
+        keep_freed_memory()
     return accelerator
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing every large tensor back to the system: faulting it in again costs a fifth of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # option numbers, from malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 def _precision(asked: str) -> str:

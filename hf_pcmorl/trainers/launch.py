@@ -1,6 +1,7 @@
 """From a command line to a finished run: data, model, hardware and the Hub, set up for the loop."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -14,8 +15,7 @@ from transformers import PreTrainedTokenizerBase
 from transformers.utils import logging
 
 from ..configuration_pcmorl import PCMORLConfig
-from ..data.readers import read_rows
-from ..data.rows import Row, hold_out
+from ..data.rows import Row
 from ..data.vocabulary import subword_tokenizer, word_tokenizer
 from ..errors import InputError, one_line_errors
 from ..loading import load_model
@@ -29,6 +29,7 @@ from .mle import MLEArguments, MLEObjective
 from .objective import Objective
 from .parsing import parse_arguments
 from .rl import RLArguments, RLObjective
+from .splits import read_splits
 
 # These may differ when a run resumes: they say where things are and how they run, not what is learned.
 _FREE_ON_RESUME = {
@@ -40,7 +41,6 @@ _FREE_ON_RESUME = {
     "logging_steps",
     "max_steps",
     "mixed_precision",
-    "model_name_or_path",
     "num_threads",
     "num_train_epochs",
     "output_dir",
@@ -70,7 +70,7 @@ def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, 
     logging.set_verbosity_error()
     checkpoint = OutputFolder(str(arguments.output_dir)).latest()
     accelerator = start_accelerator(arguments)
-    train_rows, validation_rows = _read_data(arguments)
+    train_rows, validation_rows = read_splits(arguments)
     state = _state(checkpoint, arguments, model_fields, train_rows, validation_rows)
     hub = _hub(accelerator, arguments)
 
@@ -94,13 +94,6 @@ def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, 
     accelerator.end_training()
 
 
-def _read_data(arguments: TrainingArguments) -> tuple[list[Row], list[Row]]:
-    columns = (arguments.source_column, arguments.references_column)
-    train = read_rows(arguments.train_file, *columns)
-    validation = read_rows(arguments.validation_file, *columns)
-    return train, validation[: arguments.max_validation_rows]
-
-
 def _state(
     checkpoint: Path | None,
     arguments: TrainingArguments,
@@ -110,6 +103,8 @@ def _state(
 ) -> TrainerState:
     """A new state, or the checkpoint's if this is the same run."""
     settings = {name: value for name, value in asdict(arguments).items() if name not in _FREE_ON_RESUME} | model_fields
+    if arguments.model_name_or_path is not None:
+        settings["model_name_or_path"] = os.path.normpath(arguments.model_name_or_path)
     for name, rows in (("training data", train_rows), ("validation data", validation_rows)):
         settings[name] = f"{len(rows)} rows, SHA-256 {sha256(json.dumps(rows).encode()).hexdigest()[:12]}"
     if checkpoint is None:

@@ -15,6 +15,8 @@ from tqdm.auto import tqdm
 from ..batching import TRAINING_CELLS, bounded_runs
 from ..data.rows import Row
 from ..errors import InputError, require
+from ..metrics.display import frontier_table
+from ..metrics.frontier import Sweep
 from ..randomness import RowRandom, stable_seed
 from .arguments import TrainingArguments
 from .cards import write_training_card
@@ -23,7 +25,6 @@ from .hub import HubRepository
 from .objective import Objective, Sums
 from .optimization import build_optimizers, learning_rate
 from .order import BatchOrder
-from .validation import Validation, summary_line
 
 
 class Trainer:
@@ -39,14 +40,15 @@ class Trainer:
         self.accelerator, self.objective, self.arguments, self.state = accelerator, objective, arguments, state
         self.hub = hub
         self.folder = OutputFolder(str(arguments.output_dir))
-        self.validation = Validation(objective, validation_rows, arguments)
+        self.validation = Sweep(objective.model, objective.tokenizer, validation_rows)
         self.order = BatchOrder(objective.lengths, arguments.batch_size, arguments.seed)
         self.total_steps = arguments.max_steps or math.ceil(arguments.num_train_epochs * self.order.steps_per_epoch)
         has_enough = len(objective.lengths) // self.order.steps_per_epoch >= accelerator.num_processes
         require(has_enough, "batch_size", "large enough to give every process an example", arguments.batch_size)
         # The loss must go through the wrapped module, or processes would not share their gradients.
         self.wrapped = accelerator.prepare(objective)
-        self.optimizers = [accelerator.prepare(optimizer) for optimizer in build_optimizers(objective, arguments)]
+        optimizers = build_optimizers(objective, arguments, accelerator.mixed_precision)
+        self.optimizers = [accelerator.prepare(optimizer) for optimizer in optimizers]
 
     def train(self, checkpoint: Path | None) -> None:
         """Train to the last step, from `checkpoint` if there is one."""
@@ -135,16 +137,26 @@ class Trainer:
 
     def _validate_and_save(self) -> None:
         if self.accelerator.is_main_process:
-            with self.accelerator.autocast():
-                figures = self.validation()
-            state = self.state
-            self._say(f"validation at step {state.step}: {summary_line(figures, self.arguments.validation_r)}")
-            self.accelerator.log({f"validation/{name}": value for name, value in figures.items()}, state.step)
-            state.validations.append({"step": state.step} | figures)
-            if figures["objective"] > state.best["objective"]:
-                state.best_step = state.step
+            self._validate()
             self._save()
         self.accelerator.wait_for_everyone()
+
+    @torch.no_grad()
+    def _validate(self) -> None:
+        arguments, state = self.arguments, self.state
+        self.objective.eval()
+        with self.accelerator.autocast():
+            points = [self.validation.at(r, group_size=arguments.group_size, seed=0) for r in arguments.validation_r]
+            figures = self.objective.validate(self.validation.rows, {point.r: point.generated for point in points})
+        report = self.validation.report(points)
+        state.validations.append({"step": state.step} | figures | report)
+        if figures["objective"] > state.best["objective"]:
+            state.best_step = state.step
+        table = frontier_table(report["frontier"], report["copy_input"])
+        self._say(f"Validation at step {state.step}: objective {figures['objective']:.4f}\n{table}")
+        scores = {f"r={point.r}/{name}": value for point in points for name, value in point.scores.items()}
+        logged = {f"validation/{name}": value for name, value in (figures | scores).items() if value is not None}
+        self.accelerator.log(logged, state.step)
 
     def _save(self) -> None:
         state = self.state
@@ -153,7 +165,7 @@ class Trainer:
         staging = self.folder.stage()
         self.objective.model.save_pretrained(staging)
         self.objective.tokenizer.save_pretrained(staging)
-        write_training_card(staging, self.objective, self.arguments, state)
+        write_training_card(staging, self.objective, self.arguments, state, self.hub.repo_id if self.hub else None)
         self.folder.commit(staging, state, self.optimizers, self.arguments.save_total_limit)
         if self.hub and state.step < self.total_steps:
             self.hub.upload(self.folder.path, self._model_files(), state.step, is_final=False)

@@ -35,6 +35,7 @@ class MLEArguments(TrainingArguments):
 
 
 class MLEObjective(Objective):
+    title = "Group generator, trained by maximum likelihood"
     description = "maximum likelihood"
 
     def __init__(

@@ -20,7 +20,8 @@ Sums = dict[str, Tensor]  # totals over rows, which add up across micro-batches 
 class Objective(nn.Module, ABC):
     """A step has two passes over its micro-batches, so that the loss can use totals over the global batch."""
 
-    description: ClassVar[str]  # for the model card
+    title: ClassVar[str]  # this and the description are for the model card
+    description: ClassVar[str]
     lengths: np.ndarray  # (examples, 2): tokens in each example's source and, as far as known, its target
     texts_per_example = 1
 

@@ -6,11 +6,12 @@ import torch
 from torch import nn
 
 from .arguments import TrainingArguments
+from .muon import Muon
 
 _SMALLEST_MUON_SIDE = 64
 
 
-def build_optimizers(model: nn.Module, arguments: TrainingArguments) -> list[torch.optim.Optimizer]:
+def build_optimizers(model: nn.Module, arguments: TrainingArguments, precision: str) -> list[torch.optim.Optimizer]:
     """AdamW for everything, or Muon for the hidden matrices and AdamW for embeddings, vectors and thin layers."""
     matrices, others = [], []
     for module in model.modules():
@@ -24,7 +25,7 @@ def build_optimizers(model: nn.Module, arguments: TrainingArguments) -> list[tor
         torch.optim.AdamW(others, rate, (0.9, arguments.adam_beta2), weight_decay=decay, fused=True)
     ]
     if matrices:
-        optimizers.append(torch.optim.Muon(matrices, rate, decay, adjust_lr_fn="match_rms_adamw"))
+        optimizers.append(Muon(matrices, rate, decay, torch.bfloat16 if precision == "bf16" else torch.float32))
     return optimizers
 
 

@@ -16,7 +16,7 @@ from .arguments import TrainingArguments
 Arguments = TypeVar("Arguments", bound=TrainingArguments)
 
 _NOT_FLAGS = ("format_version", "is_encoder_decoder", "reward_names", "diversity_reward")
-_ModelFlags = make_dataclass(
+ModelFlags = make_dataclass(
     "ModelFlags",
     [
         (name, kind | None, field(default=None))
@@ -34,9 +34,9 @@ class _Parser(HfArgumentParser):
 def parse_arguments(kind: type[Arguments], argv: Sequence[str] | None = None) -> tuple[Arguments, dict[str, Any]]:
     """Flags win over the `--config` file, whose fields are the flags' names."""
     argv = list(sys.argv[1:] if argv is None else argv)
-    parser = _Parser([kind, _ModelFlags], allow_abbrev=False, epilog="docs/training.md describes every field.")
+    parser = _Parser([kind, ModelFlags], allow_abbrev=False, epilog="docs/training.md describes every field.")
     parser.add_argument("--config", help="a YAML file of these fields")
-    names = [known.name for known in (*fields(kind), *fields(_ModelFlags))]
+    names = [known.name for known in (*fields(kind), *fields(ModelFlags))]
     given, unknown = parser.parse_known_args(argv)
     if unknown:
         raise unknown_name("flag", unknown[0].split("=")[0], [f"--{name}" for name in names])

@@ -63,6 +63,7 @@ class RLBatch(NamedTuple):
 
 
 class RLObjective(Objective):
+    title = "Group generator, tuned by PCMORL"
     description = "preference-controlled self-critical RL"
 
     def __init__(

@@ -1,0 +1,34 @@
+"""The `pcmorl` command."""
+
+import sys
+import warnings
+
+import typer
+from transformers.utils import logging
+
+from ..errors import InputError, one_line_errors
+from .evaluate import evaluate
+from .generate import generate
+from .score import score
+
+app = typer.Typer(
+    help="Turn one text into a group of texts, with a dial r from faithful (0) to diverse (1).",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (generate, evaluate, score):
+    app.command()(command)
+
+
+def main(argv: list[str] | None = None) -> None:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    with one_line_errors(), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print("warning:", message, file=sys.stderr)
+        try:
+            status = app((sys.argv[1:] if argv is None else argv) or ["--help"], "pcmorl", standalone_mode=False)
+        except typer.TyperException as error:
+            raise InputError(error.format_message()) from None
+    if status:
+        sys.exit(status)

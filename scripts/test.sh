@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Installs what is needed into .venv and runs the tests. Arguments go to pytest.
+set -euo pipefail
+source "$(dirname "$0")/setup.sh"
+pytest "$@"

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from support import EXAMPLES, mle_flags, random_model
+
+from hf_pcmorl.data.readers import read_rows
+from hf_pcmorl.data.vocabulary import subword_tokenizer
+from hf_pcmorl.trainers.launch import train_mle
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+torch.set_num_threads(1)  # tiny models gain nothing from more
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = Path(os.environ.get("PCMORL_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not distributed with the project: see docs/development.md")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rows():
+    return read_rows(EXAMPLES)
+
+
+@pytest.fixture(scope="session")
+def tokenizer(rows):
+    return subword_tokenizer([text for row in rows for text in (row.source, *row.references)], 400)
+
+
+@pytest.fixture
+def model(tokenizer):
+    return random_model(len(tokenizer))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A folder with a model that has learnt the example questions well enough to finish its sentences."""
+    folder = tmp_path_factory.mktemp("trained")
+    train_mle(mle_flags(folder, max_steps=200, batch_size=32, hidden_size=64, learning_rate=0.01, warmup_steps=10))
+    return folder

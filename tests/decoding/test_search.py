@@ -1,0 +1,89 @@
+from collections import Counter
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import EOS, TEXTS, all_texts, random_model, text_log_probs
+
+from hf_pcmorl.decoding.beam import beam_search
+from hf_pcmorl.decoding.sampling import greedy, sample
+from hf_pcmorl.decoding.stepper import Decoded
+from hf_pcmorl.decoding.strategies import first_distinct
+
+TOKENS = [0, 1, 3, 4]  # all but EOS
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_gradients():
+    with torch.no_grad():
+        yield
+
+
+def enumerable(seed, slots, **fields):
+    model = random_model(5, seed, **fields)
+    memory = model.encode(torch.tensor([[3, 4, 3, 2]]))
+    return model, memory, model.group_conditions(memory, torch.tensor([[0.2, 0.8]]), torch.randn(1, slots, 4))
+
+
+def as_texts(tokens, lengths):
+    return [tuple(text[:length]) for text, length in zip(tokens.tolist(), lengths.tolist(), strict=True)]
+
+
+@given(seed=st.integers(0, 1000), penalty=st.sampled_from([0.0, 1.0, 2.0, -1.0]), input_feeding=st.booleans())
+def test_a_wide_beam_finds_the_exact_best_texts(seed, penalty, input_feeding):
+    model, memory, conditions = enumerable(seed, 2, input_feeding=input_feeding)
+    texts = all_texts(TOKENS, 4)
+    found = beam_search(model.stepper(memory, conditions, torch.tensor([4])), 80, penalty)
+    for slot in range(2):
+        lengths = torch.tensor([len(text) for text in texts])
+        scores = text_log_probs(model, memory, conditions[0, slot], texts) / lengths**penalty
+        assert as_texts(found.tokens[slot, :3], found.lengths[slot, :3]) == [texts[at] for at in scores.topk(3).indices]
+
+
+@given(seed=st.integers(0, 1000))
+def test_greedy_takes_the_likeliest_token_each_time(seed):
+    model, memory, conditions = enumerable(seed, 1)
+    expected = ()
+    while len(expected) < 5 and EOS not in expected:
+        options = [(*expected, token) for token in range(5)]
+        expected = options[text_log_probs(model, memory, conditions[0, 0], options).argmax()]
+    found = greedy(model.stepper(memory, conditions, torch.tensor([5])))
+    assert as_texts(found.tokens, found.lengths) == [expected]
+
+
+def test_samples_follow_the_models_distribution():
+    model, memory, condition = enumerable(0, 1)
+    draws, texts = 20_000, all_texts(TOKENS, 3)
+    found = sample(model.stepper(memory, condition.expand(1, draws, -1), torch.tensor([3])), torch.rand(1, draws, 3))
+    counts = Counter(as_texts(found.tokens, found.lengths))
+    expected = text_log_probs(model, memory, condition[0, 0], texts).exp()
+    assert expected.sum() == pytest.approx(1, abs=1e-5)
+    shares = torch.tensor([counts[text] / draws for text in texts])
+    assert ((shares - expected).abs() < 4 * (expected / draws).sqrt() + 1e-4).all()
+
+
+@pytest.mark.parametrize("input_feeding", [False, True])
+def test_rollout_and_teacher_forcing_agree_on_a_mixed_length_batch(tokenizer, input_feeding):
+    model = random_model(len(tokenizer), input_feeding=input_feeding)
+    memory = model.encode(**tokenizer(TEXTS, padding=True, return_tensors="pt"))
+    conditions = model.group_conditions(memory, torch.full((3, 2), 0.5), torch.randn(3, 2, 4))
+    steps = []
+    stepper = model.stepper(
+        memory, conditions, torch.tensor([6, 6, 6]), [lambda _, scores: steps.append(scores) or scores]
+    )
+    found = sample(stepper, torch.rand(3, 2, 6))
+    rolled = torch.stack(steps, 1).log_softmax(-1).gather(2, found.tokens[..., None])[..., 0]
+    forced = model.token_log_probs(memory, torch.arange(6) // 2, conditions.flatten(0, 1), found.tokens, found.mask)
+    torch.testing.assert_close(rolled, forced)
+
+
+def test_the_mask_includes_eos():
+    assert Decoded(torch.tensor([[5, EOS, 0]]), torch.tensor([2])).mask.tolist() == [[True, True, False]]
+
+
+def test_strategy_two_takes_distinct_texts_in_rank_order():
+    by_rank = Decoded(torch.tensor([[[7], [7], [8], [7], [9], [6]]]), torch.ones(1, 6, dtype=torch.long))
+    assert first_distinct(by_rank, 3, tuple).tolist() == [[0, 2, 4]]
+    with pytest.warns(UserWarning, match="1 of 1 inputs gave fewer than 5"):
+        first_distinct(by_rank, 5, tuple)

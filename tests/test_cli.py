@@ -1,0 +1,72 @@
+import json
+
+import pytest
+from support import EXAMPLES, TEXTS
+
+import hf_pcmorl
+from hf_pcmorl.cli import main
+
+
+@pytest.fixture
+def pcmorl(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        main([str(argument) for argument in arguments])
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_generate_prints_one_json_line_an_input(pcmorl, trained, tmp_path):
+    (tmp_path / "more.txt").write_text(f"{TEXTS[1]}\r\n\r\n{TEXTS[2]}")
+    printed = pcmorl("generate", TEXTS[0], "--input", "more.txt", "--model", trained, "--r", 0.8, "--seed", 0, "--json")
+    groups = hf_pcmorl.pipeline(trained)(TEXTS, r=0.8, seed=0)
+    expected = [{"source": source, "outputs": outputs} for source, outputs in zip(TEXTS, groups, strict=True)]
+    assert [json.loads(line) for line in printed.splitlines()] == expected
+
+
+def test_evaluate_agrees_with_generate_then_score(pcmorl, trained, tmp_path):
+    (tmp_path / "data.jsonl").write_text("".join(EXAMPLES.read_text().splitlines(keepends=True)[:30]))
+    (tmp_path / "out.jsonl").write_text(
+        pcmorl("generate", "--input", "data.jsonl", "--model", trained, "--seed", 0, "--json")
+    )
+    scores = json.loads(pcmorl("score", "--predictions", "out.jsonl", "--data", "data.jsonl", "--json"))
+    table = pcmorl("evaluate", "--model", trained, "--data", "data.jsonl", "--r", "0,0.5")
+    report = json.loads((tmp_path / "evaluation" / "evaluation.json").read_text())
+    assert report["copy_input"] == scores.pop("copy_input")
+    assert report["copy_input"]["copy_share"] == 100
+    assert {name: report["frontier"][1][name] for name in scores} == scores
+    assert f"{scores['cider']:.1f}" in next(line for line in table.splitlines() if "r = 0.5" in line)
+    assert (tmp_path / "evaluation" / "frontier.png").read_bytes().startswith(b"\x89PNG")
+
+    pcmorl("evaluate", "--model", trained, "--data", "data.jsonl", "--r", 1, "--limit", 4, "--group-size", 1)
+    assert json.loads((tmp_path / "evaluation" / "evaluation.json").read_text()) == report
+    assert json.loads((tmp_path / "evaluation-2" / "evaluation.json").read_text())["inputs"] == 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["generate", "Hi", "--r", "nan"], "r must be in [0, 1]"),
+        (["generate", "Hi", "--r", "high"], "--r"),
+        (["generate", "Hi", "--group-size", "0"], "group_size"),
+        (["generate", "Hi", "--groupsize", "2"], "--groupsize"),
+        (["generate", " "], "input 1 is empty"),
+        (["generate"], "no input"),
+        (["generate", "photo.JPG"], "no such picture: photo.JPG"),
+        (["generate", "--input", "absent.txt"], "no such file: absent.txt"),
+        (["generate", "Hi", "--model", "./absent"], "no such model folder"),
+        (["generate", "Hi", "--device", "gpu"], "device"),
+        (["evaluate", "--data", EXAMPLES, "--references-column", "gold"], "looked for gold"),
+        (["evaluate", "--data", EXAMPLES, "--r", "0,2"], "r must be in [0, 1]"),
+    ],
+    ids=str,
+)
+def test_bad_input_gets_one_line(pcmorl, trained, capsys, arguments, cause):
+    with pytest.raises(SystemExit, match="2"):
+        pcmorl(arguments[0], "--model", trained, *arguments[1:])
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert cause in printed.err

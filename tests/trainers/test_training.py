@@ -1,0 +1,193 @@
+import json
+import re
+import socket
+from dataclasses import fields
+
+import datasets
+import pytest
+import torch
+from safetensors.torch import load_file
+from support import EXAMPLES, ROOT, flags, mle_flags, run_python
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import hf_pcmorl
+from hf_pcmorl.trainers.launch import train_mle, train_rl
+from hf_pcmorl.trainers.loop import Trainer
+from hf_pcmorl.trainers.mle import MLEArguments
+from hf_pcmorl.trainers.muon import Muon
+from hf_pcmorl.trainers.parsing import ModelFlags, parse_arguments
+from hf_pcmorl.trainers.rl import RLArguments
+
+CONFIGS = ROOT / "training" / "configs"
+
+
+def state(folder, step):
+    return json.loads((folder / f"checkpoint-{step}" / "trainer_state.json").read_text())
+
+
+def weights(folder, step):
+    return load_file(folder / f"checkpoint-{step}" / "model.safetensors")
+
+
+@pytest.fixture(params=["mle", "rl"])
+def stage(request, trained):
+    """A trainer's name, its function, and a maker of its flags."""
+    if request.param == "mle":
+        return "mle", train_mle, lambda folder, **more: mle_flags(folder, **{"hidden_size": 64} | more)
+    return "rl", train_rl, lambda folder, **more: flags(folder, model_name_or_path=trained, **more)
+
+
+def test_mle_learns(trained):
+    first, last = state(trained, 200)["validations"]
+    assert first["step"] == 0
+    assert last["frontier"][0]["cider"] > first["frontier"][0]["cider"] + 20
+
+
+def test_rl_raises_its_reward(trained, tmp_path):
+    train_rl(
+        flags(
+            tmp_path,
+            model_name_or_path=trained,
+            max_steps=60,
+            batch_size=16,
+            max_validation_rows=38,
+            learning_rate=1e-3,
+        )
+    )
+    first, last = state(tmp_path, 60)["validations"]
+    assert last["objective"] > first["objective"]
+
+
+def test_the_folder_keeps_the_best_model_and_the_latest_checkpoints(trained, tmp_path):
+    train_mle(flags(tmp_path, model_name_or_path=trained, learning_rate=0.5, save_steps=1))
+    assert sorted(path.name for path in tmp_path.glob("checkpoint-*")) == ["checkpoint-3", "checkpoint-4"]
+    assert state(tmp_path, 4)["best_step"] == 0
+    torch.testing.assert_close(load_file(tmp_path / "model.safetensors"), weights(trained, 200), rtol=0, atol=0)
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(stage, tmp_path, monkeypatch):
+    _, train, make_flags = stage
+    options = {"save_steps": 2, "dropout": 0.1}
+    train(make_flags(tmp_path / "whole", **options))
+    real = Trainer.accumulate_gradients
+
+    def interrupt(trainer):
+        if trainer.state.step == 3:
+            raise KeyboardInterrupt
+        return real(trainer)
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="resumes"):
+        patch.setattr(Trainer, "accumulate_gradients", interrupt)
+        train(make_flags(tmp_path / "broken", **options))
+    train(make_flags(tmp_path / "broken", **options))
+    torch.testing.assert_close(weights(tmp_path / "broken", 4), weights(tmp_path / "whole", 4), rtol=0, atol=0)
+
+
+def test_accumulation_and_two_processes_give_the_same_gradient(stage, tmp_path):
+    name, train, make_flags = stage
+    options = {"max_steps": 1, "optim": "adamw", "max_grad_norm": 1e9}
+    train(make_flags(tmp_path / "one", **options))
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", "--main_process_ip=127.0.0.1"]
+    script = [ROOT / "training" / f"{name}.py", *make_flags(tmp_path / "two", gradient_accumulation_steps=2, **options)]
+    run_python(*launch, f"--main_process_port={port}", *script, ACCELERATE_USE_CPU="true")
+    # After one step, Adam's first moment is a tenth of the gradient.
+    one, two = (load_file(tmp_path / run / "checkpoint-1" / "optimizer.safetensors") for run in ("one", "two"))
+    torch.testing.assert_close(two, one, rtol=1e-3, atol=1e-6)
+
+
+def test_bfloat16_and_a_tracker(stage, tmp_path):
+    name, _, make_flags = stage
+    options = {"mixed_precision": "bf16", "report_to": "tensorboard", "max_steps": 2, "max_validation_rows": 2}
+    run_python(ROOT / "training" / f"{name}.py", *make_flags(tmp_path, **options))
+    events = EventAccumulator(str(tmp_path / "logs")).Reload()
+    assert [event.step for event in events.Scalars("validation/r=0.5/cider")] == [0, 2]
+    assert events.Scalars("train/loss")[0].value == pytest.approx(state(tmp_path, 2)["logs"][0]["loss"])
+
+
+def test_the_paper_configs_train_on_twenty_rows(tmp_path):
+    (tmp_path / "rows.jsonl").write_text("".join(EXAMPLES.read_text().splitlines(keepends=True)[:20]))
+    small = {"train_file": tmp_path / "rows.jsonl", "max_steps": 2}
+    train_mle(mle_flags(tmp_path / "mle", config=CONFIGS / "paper_mle.yaml", latent_size=4, **small))
+    train_rl(
+        flags(tmp_path / "rl", config=CONFIGS / "paper_quora_rl.yaml", model_name_or_path=tmp_path / "mle", **small)
+    )
+    assert state(tmp_path / "rl", 2)["logs"][0]["loss"] != 0
+    assert hf_pcmorl.pipeline(tmp_path / "rl").model.generation_config.num_beams == 3
+
+
+def test_a_data_set_with_the_hubs_columns(tmp_path, rows):
+    pairs = [{"anchor": row.source, "positive": row.references[0]} for row in rows[:30]]
+    datasets.Dataset.from_list(pairs).to_parquet(tmp_path / "set" / "train.parquet")
+    arguments = mle_flags(tmp_path / "out", train_file=None, dataset_name=tmp_path / "set")
+    run_python(ROOT / "training" / "mle.py", *arguments, HF_HOME=tmp_path / "home", HF_HUB_OFFLINE=1)
+    assert state(tmp_path / "out", 4)["settings"]["training data"].startswith("27 rows")
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.iterdir()), ids=lambda path: path.stem)
+def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
+    is_rl = path.stem.endswith("_rl")
+    arguments, model_fields = parse_arguments(
+        RLArguments if is_rl else MLEArguments, flags("-", config=path, model_name_or_path="-")
+    )
+    hf_pcmorl.PCMORLConfig(**model_fields)
+    assert arguments.max_steps == 4  # flags win
+    assert not is_rl or arguments.reward_copies == path.stem.startswith("paper")
+
+
+def test_the_manual_describes_every_field():
+    described = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "training.md").read_text(encoding="utf-8")))
+    assert {
+        field.name for kind in (MLEArguments, RLArguments, ModelFlags) for field in fields(kind)
+    } - described == set()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"config": "typo.yaml"}, "did you mean 'learning_rate'"),
+        ({"config": "absent.yaml"}, "no such config file"),
+        ({"hiden_size": 8}, "did you mean '--hidden_size'"),
+        ({"train_file": "absent.csv"}, "no such file: absent.csv"),
+        ({"source_column": "left"}, "looked for left"),
+        ({"learning_rate": "nan"}, "learning_rate must be above 0"),
+        ({"group_size": 0}, "group_size"),
+        ({"max_text_tokens": 5}, "the limit is 5"),
+        ({"output_dir": "project"}, "holds a README.md"),
+    ],
+    ids=str,
+)
+def test_bad_input_gets_one_line(tmp_path, monkeypatch, capsys, options, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "typo.yaml").write_text("learnig_rate: 1")
+    (tmp_path / "project").mkdir()
+    (tmp_path / "project" / "README.md").write_text("Mine")
+    with pytest.raises(SystemExit, match="2"):
+        train_mle(mle_flags(**{"output_dir": "out"} | options))
+    error = capsys.readouterr().err
+    assert cause in error
+    assert error.count("\n") == 1
+
+
+def test_another_run_is_not_resumed(tmp_path, capsys):
+    train_mle(mle_flags(tmp_path, max_steps=1))
+    with pytest.raises(SystemExit):
+        train_mle(mle_flags(tmp_path, seed=1))
+    assert "whose seed is 0, not 1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_muon_matches_torchs(shape):
+    torch.manual_seed(0)
+    ours, theirs = (torch.nn.Parameter(torch.ones(shape)) for _ in range(2))
+    optimizers = (
+        Muon([ours], 0.1, 0.1, torch.float32),
+        torch.optim.Muon([theirs], 0.1, 0.1, adjust_lr_fn="match_rms_adamw"),
+    )
+    for gradient in torch.randn(3, *shape):
+        ours.grad, theirs.grad = gradient.clone(), gradient.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=3e-3)  # torch iterates in bfloat16
