@@ -35,7 +35,7 @@ class PCMORLConfig(PreTrainedConfig):
     max_text_tokens: int = 512
 
     backbone: str = "xlan"
-    hidden_size: int = 256
+    hidden_size: int = 192
     num_attention_heads: int = 4
     num_encoder_layers: int = 1
     input_feeding: bool = False
@@ -47,12 +47,12 @@ class PCMORLConfig(PreTrainedConfig):
 
     latent: str = "pacvae"
     latent_size: int = 8
-    posterior_size: int = 128
+    posterior_size: int = 64
     sigma_slope: float = 2.0
     free_nats: float = 3.0
     spread_latents: bool = True
-    faithful_scale: float = 0.2
-    diverse_scale: float = 1.0
+    faithful_scale: float = 0.1
+    diverse_scale: float = 0.6
 
     condition_on_preference: bool = True
     reward_names: list[str] = field(default_factory=lambda: ["cider", "self_cider"])

@@ -18,7 +18,10 @@ class GroupPipeline(Pipeline):
     """Takes the keywords of `PCMORLModel.generate`, and `batch_size` and `progress`."""
 
     def __init__(self, model: Any, tokenizer: Any, device: Any = None, **defaults: Any) -> None:
-        super().__init__(model, tokenizer, task="group-generation", device=device)
+        try:
+            super().__init__(model, tokenizer, task="group-generation", device=device)
+        except (RuntimeError, AssertionError) as error:  # how torch refuses an unknown or absent device
+            raise InputError(f"cannot use the device {device!r}: {error}") from error
         self._forward_params = defaults
 
     def __call__(self, texts: str | Iterable[str], **options: Any) -> list[str] | list[list[str]]:

@@ -24,7 +24,7 @@ class TrainingArguments:
     max_steps: int | None = None
     num_train_epochs: float = 3.0
     optim: str = "muon"
-    learning_rate: float = 3e-3
+    learning_rate: float = 5e-3
     lr_scheduler_type: str = "linear"
     warmup_steps: int = 100
     weight_decay: float = 0.01

@@ -4,6 +4,8 @@ For each input, draw one r and K latents. With each latent decode a sample ỹ_k
 
     A_k = (1 − r) α [CIDEr(ỹ_k) − CIDEr(ȳ_k)] + r β [SelfCIDEr(Ĝ_k) − SelfCIDEr(Ḡ)]
     L   = − Σ_k A_k log p(ỹ_k | x, z_k) / (sampled tokens in the global batch)
+
+`mle_weight` adds the references' likelihood, without which a model dodges the copy rule with a wrong word.
 """
 
 from collections.abc import Sequence
@@ -36,21 +38,22 @@ from .objective import Objective, Sums
 class RLArguments(TrainingArguments):
     batch_size: int = 32
     num_train_epochs: float = 1.0
-    learning_rate: float = 2e-4
+    learning_rate: float = 3e-4
     warmup_steps: int = 20
     weight_decay: float = 0.0
     alpha: float = 0.5
     beta: float = 1.0
     reward_copies: bool = False
-    temperature: float = 1.0
+    temperature: float = 0.6
     max_references: int = 8
+    mle_weight: float = 0.1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.model_name_or_path is None:
             raise InputError("--model_name_or_path is required: RL starts from a model trained by training/mle.py")
         self._require_above(0, "temperature", "max_references")
-        self._require_not_negative("alpha", "beta")
+        self._require_not_negative("alpha", "beta", "mle_weight")
 
 
 class RLBatch(NamedTuple):
@@ -59,6 +62,7 @@ class RLBatch(NamedTuple):
     noise: Tensor  # (inputs, K, z size)
     samples: Decoded  # (inputs × K, T)
     advantages: Tensor  # (inputs × K, T), 0 on padding
+    labels: Tensor  # (inputs, T): one reference of each input
     sums: Sums  # figures to log, summed over the inputs
 
 
@@ -77,7 +81,7 @@ class RLObjective(Objective):
         if arguments.both_directions:
             rows = with_all_paraphrases(rows, arguments.max_references, arguments.seed)
         self.rows = rows
-        self.ids = self.encode([row.source for row in rows])
+        self.ids = self.encode([text for row in rows for text in (row.source, *row.references)])
         self.lengths = np.array([[len(self.ids[row.source])] * 2 for row in rows])
         self.texts_per_example = arguments.group_size
         if model.latent.posterior is not None:
@@ -116,7 +120,9 @@ class RLObjective(Objective):
         figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(rollout.greedy)
         sums = {name: noise.new_tensor(value) for name, value in figures.items()}
         totals = {"tokens": samples.lengths.sum().float(), "inputs": noise.new_tensor(len(rows))}
-        return RLBatch(input_ids, preference, noise, samples, advantages, sums), totals
+        labels = self.pad([self.ids[row.references[step % len(row.references)]] for row in rows])
+        totals["reference_tokens"] = (labels != self.model.config.pad_token_id).sum().float()
+        return RLBatch(input_ids, preference, noise, samples, advantages, labels, sums), totals
 
     def forward(self, batch: RLBatch, totals: Sums) -> tuple[Tensor, Sums]:
         memory = self.model.encode(batch.input_ids)
@@ -131,7 +137,15 @@ class RLObjective(Objective):
             memory, inputs, conditions[rows], samples.tokens, samples.mask, self.arguments.temperature
         )
         loss = -(batch.advantages[rows, : log_probs.shape[1]] * log_probs).sum() / totals["tokens"]
+        if self.arguments.mle_weight:
+            loss = loss + self.arguments.mle_weight * self._reference_loss(batch, totals)
         return loss, {name: value / totals["inputs"] for name, value in batch.sums.items()}
+
+    def _reference_loss(self, batch: RLBatch, totals: Sums) -> Tensor:
+        """L_rec + L_reg on the references. There is no KL term, as the posterior is frozen."""
+        r, noise = batch.preference[:, 1], batch.noise[:, :1]
+        output = self.model(batch.input_ids, labels=batch.labels, r=r, noise=noise, kl_weight=0.0)
+        return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
         rewards = {f"r={r}/reward": float(self.reward_of(rows, texts, r).mean()) for r, texts in groups.items()}

@@ -19,7 +19,9 @@ def objective(monkeypatch, request):
     monkeypatch.setattr(rl, "default_limits", lambda lengths: torch.full_like(lengths, LIMIT))
     tokenizer = word_tokenizer(["a a b"], 10, 1)
     fields = {"group_size": 2, "alpha": ALPHA, "beta": BETA, "both_directions": False, "reward_copies": request.param}
-    arguments = rl.RLArguments(output_dir="-", train_file="-", model_name_or_path="-", temperature=1, **fields)
+    arguments = rl.RLArguments(
+        output_dir="-", train_file="-", model_name_or_path="-", temperature=1.0, mle_weight=0, **fields
+    )
     return rl.RLObjective(random_model(len(tokenizer), seed=1, dropout=0.5), tokenizer, ROWS, arguments).train()
 
 

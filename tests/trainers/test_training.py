@@ -43,23 +43,21 @@ def test_mle_learns(trained):
     assert last["frontier"][0]["cider"] > first["frontier"][0]["cider"] + 20
 
 
-def test_rl_raises_its_reward(trained, tmp_path):
-    train_rl(
-        flags(
-            tmp_path,
-            model_name_or_path=trained,
-            max_steps=60,
-            batch_size=16,
-            max_validation_rows=38,
-            learning_rate=1e-3,
-        )
-    )
-    first, last = state(tmp_path, 60)["validations"]
-    assert last["objective"] > first["objective"]
+def test_rl_raises_the_reward_that_it_is_given(trained, tmp_path):
+    train_rl(flags(tmp_path, model_name_or_path=trained, max_steps=30, max_validation_rows=38, alpha=0, mle_weight=0))
+    first, last = state(tmp_path, 30)["validations"]
+    assert last["frontier"][0]["self_cider"] > first["frontier"][0]["self_cider"] + 5
+
+
+def test_a_diverging_run_stops_and_keeps_its_model(trained, tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        train_mle(flags(tmp_path, model_name_or_path=trained, learning_rate=100))
+    assert "not finite" in capsys.readouterr().err
+    torch.testing.assert_close(load_file(tmp_path / "model.safetensors"), weights(trained, 200), rtol=0, atol=0)
 
 
 def test_the_folder_keeps_the_best_model_and_the_latest_checkpoints(trained, tmp_path):
-    train_mle(flags(tmp_path, model_name_or_path=trained, learning_rate=0.5, save_steps=1))
+    train_mle(flags(tmp_path, model_name_or_path=trained, learning_rate=0.05, save_steps=1))
     assert sorted(path.name for path in tmp_path.glob("checkpoint-*")) == ["checkpoint-3", "checkpoint-4"]
     assert state(tmp_path, 4)["best_step"] == 0
     torch.testing.assert_close(load_file(tmp_path / "model.safetensors"), weights(trained, 200), rtol=0, atol=0)

@@ -3,6 +3,7 @@ alpha: 0.5
 beta: 1
 reward_copies: true
 temperature: 1
+mle_weight: 0
 group_size: 5
 both_directions: false
 

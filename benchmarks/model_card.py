@@ -1,0 +1,143 @@
+"""Write model_cards/NAME.md and its plot from results/NAME.json: python benchmarks/model_card.py NAME"""
+
+import json
+import sys
+
+from huggingface_hub import EvalResult, ModelCardData
+from machine import RESULTS
+
+from hf_pcmorl.metrics.display import COLUMNS, markdown_table, plot_frontiers, score_table
+
+CARDS = RESULTS.parents[1] / "model_cards"
+STAGES = {"mle": "MLE", "rl": "RL"}
+CARD = """---
+{metadata}
+---
+
+# {name}
+
+A paraphraser of English questions: a {rl[parameters]:,}-parameter LSTM-XLAN, trained from scratch by maximum \
+likelihood (PACVAE) and then by preference-controlled RL (PCMORL). The data are the duplicate-question pairs that \
+Quora published (Iyer, Dandekar and Csernai, 2017). The weights are not distributed; the commands below rebuild them.
+
+It is a model for research. It drops details, changes meanings and breaks grammar, more so as r rises: read the samples.
+
+## Test scores
+
+{rl[test][inputs]:,} pairs, groups of {group_size}, strategy `{strategy}`, greedy, seed {seed}. **The split is ours**, \
+as the paper's is not released: it is random, so two thirds of the test pairs share a question with training. \
+**Copying the input scores CIDEr {rl[test][copy_input][cider]:.1f}** on it.
+
+{scores}
+
+A copy holds all of its source's words in order. Outputs that lack at most one of the source's words, in any order \
+(copies included), in percent:
+
+{near_copies}
+
+![CIDEr and copies against Self-CIDEr]({name}.png)
+
+The plot uses a fixed sample of {rl[plot][inputs]:,} test pairs, so its levels differ from the table's.
+
+## RL against its MLE start
+
+The preference-weighted reward, (1 − r) α CIDEr + r β Self-CIDEr with α = {rl[training][alpha]:g} and \
+β = {rl[training][beta]:g}, on the test pairs, with the 95% interval of a paired bootstrap. RL was trained with copies \
+unpaid; the paper's reward pays them.
+
+{reward}
+
+## Samples
+
+The RL model's groups for three inputs that were written before it was trained. A count marks repeats.
+
+{samples}
+
+## Training
+
+{mle[training][steps]:,} MLE steps in {mle_minutes:.1f} minutes, then {rl[training][steps]:,} RL steps in \
+{rl_minutes:.1f} minutes, seed {rl[training][seed]}, on {machine[cores]} cores of an {machine[processor]} \
+{bfloat16} bfloat16 instructions. [The results page](../docs/results.md) gives the commands, and \
+[{name}.json](../benchmarks/results/{name}.json) the settings.
+"""
+
+
+def metadata(name, result):
+    scores = [
+        EvalResult(
+            "text-generation",
+            "quora",
+            "Quora (random split)",
+            score,
+            round(point[score], 1),
+            metric_name=f"{COLUMNS[score]} at r = {point['r']}",
+            dataset_split="test",
+        )
+        for point in result["rl"]["test"]["frontier"]
+        for score in ("cider", "self_cider")
+    ]
+    tags = ["hf-pcmorl", "paraphrase", "diverse-generation"]
+    return ModelCardData(
+        language="en", library_name="transformers", tags=tags, model_name=name, eval_results=scores
+    ).to_yaml()
+
+
+def score_rows(result):
+    rows = {
+        f"{label}, r = {point['r']}": point
+        for stage, label in STAGES.items()
+        for point in result[stage]["test"]["frontier"]
+    }
+    return score_table(rows | {"copying the input": result["rl"]["test"]["copy_input"]})
+
+
+def near_copy_rows(result):
+    rows = [
+        [label, *(f"{share:.1f}" for share in result[stage]["near_copy_share"].values())]
+        for stage, label in STAGES.items()
+    ]
+    return markdown_table(["", *(f"r = {r}" for r in result["rl"]["near_copy_share"])], rows)
+
+
+def reward_rows(result):
+    rows = [
+        [
+            f"{label}, r = {gain['r']}",
+            *map(str.format_map, ["{mle:.3f}", "{rl:.3f}", "{mean:+.3f}", "{low:+.3f} to {high:+.3f}"], [gain] * 4),
+        ]
+        for label, gains in result["reward"].items()
+        for gain in gains
+    ]
+    return markdown_table(["", "MLE", "RL", "gain", "interval"], rows)
+
+
+def sample_lines(result):
+    lines = []
+    for source, groups in result["rl"]["samples"].items():
+        lines.append(source)
+        for r, group in groups.items():
+            lines.append(f"  r = {r}")
+            lines += [
+                f"    {text}" + f" (×{group.count(text)})" * (group.count(text) > 1) for text in dict.fromkeys(group)
+            ]
+    return "\n".join(["```text", *lines, "```"])
+
+
+def main(name):
+    result = json.loads((RESULTS / f"{name}.json").read_bytes())
+    frontiers = {label: result[stage]["plot"]["frontier"] for stage, label in STAGES.items()}
+    plot_frontiers(frontiers, result["rl"]["plot"]["copy_input"], CARDS / f"{name}.png")
+    parts = {
+        "metadata": metadata(name, result),
+        "scores": score_rows(result),
+        "near_copies": near_copy_rows(result),
+        "reward": reward_rows(result),
+        "samples": sample_lines(result),
+        "bfloat16": "with" if result["machine"]["bfloat16_instructions"] else "without",
+    }
+    minutes = {f"{stage}_minutes": result[stage]["training"]["seconds"] / 60 for stage in STAGES}
+    (CARDS / f"{name}.md").write_text(CARD.format_map(result | parts | minutes | {"name": name}), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
