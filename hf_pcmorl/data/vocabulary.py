@@ -32,7 +32,9 @@ def word_tokenizer(texts: Iterable[str], vocab_size: int, min_count: int) -> Pre
     """The paper's vocabulary: lower-cased words seen at least `min_count` times, with punctuation dropped."""
     tokenizer = Tokenizer(models.WordLevel(unk_token=_UNKNOWN))
     tokenizer.normalizer = normalizers.Sequence([normalizers.NFC(), normalizers.Lowercase()])
-    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"[^\p{L}\p{N}\p{M}]+"), "removed")
+    # A text with no word in it, such as "?", stays one token: with none, it would count as empty.
+    word = Regex(r"[\p{L}\p{N}\p{M}]+|\A[^\p{L}\p{N}\p{M}]+\z")
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(word, "removed", invert=True)
     trainer = trainers.WordLevelTrainer(
         vocab_size=vocab_size,
         min_frequency=min_count,

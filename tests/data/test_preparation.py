@@ -13,6 +13,7 @@ def test_the_subword_vocabulary_round_trips_any_text(tokenizer, text):
 def test_the_word_vocabulary_keeps_frequent_lower_case_words():
     tokenizer = word_tokenizer(["The cat.", "the cat, the dog"], 100, min_count=2)
     assert tokenizer.convert_ids_to_tokens(tokenizer("THE dog, cat!")["input_ids"]) == ["the", "<unk>", "cat", "</s>"]
+    assert tokenizer.convert_ids_to_tokens(tokenizer("?")["input_ids"]) == ["<unk>", "</s>"]
 
 
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=30), st.integers(0, 99))
