@@ -86,7 +86,9 @@ class XLAN(Backbone[XLANMemory]):
 
     def encode(self, inputs: Tensor, mask: Tensor) -> XLANMemory:
         summary, items = self.encoder(self.reader(self.embed(inputs), mask), mask)
-        source = self.copy_gate and self.copy_gate.remember(inputs, mask, items, self.output_weight, self.output_bias)
+        source = None
+        if self.copy_gate is not None:
+            source = self.copy_gate.remember(inputs, mask, items, self.output_weight, self.output_bias)
         return XLANMemory(summary, mask, self.attention.key(items), self.attention.value(items), source)
 
     def start(self, memory: XLANMemory, inputs: Tensor) -> DecoderState:

@@ -4,7 +4,7 @@ import json
 import sys
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -50,7 +50,7 @@ def evaluate(
         group_size=group_size, strategy=strategy, seed=seed, num_beams=num_beams, max_new_tokens=max_new_tokens
     )
     points = [sweep.at(value, progress=True, **settings) for value in values]
-    report = {"model": model, "data": data.name} | settings | sweep.report(points)
+    report: dict[str, Any] = {"model": model, "data": data.name} | settings | sweep.report(points)
     print(json.dumps(report) if as_json else frontier_table(report["frontier"], report["copy_input"]))
 
     folder = output_dir or _new_folder()

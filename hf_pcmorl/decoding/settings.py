@@ -118,7 +118,7 @@ def search_settings(
     if num_beams == 1 and "length_penalty" in asked:
         raise InputError("length_penalty needs num_beams above 1")
     length_penalty = asked.pop("length_penalty", 0.0)
-    is_sane = isinstance(length_penalty, Real) and abs(length_penalty) <= 10
+    is_sane = isinstance(length_penalty, Real) and abs(float(length_penalty)) <= 10
     require(is_sane, "length_penalty", "a number from -10 to 10", length_penalty)
 
     # At least one token, so that no output is empty.

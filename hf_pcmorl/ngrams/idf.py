@@ -34,7 +34,7 @@ class IDF:
 
 
 @njit(cache=True, inline="always")
-def _slot(keys: np.ndarray, frequencies: np.ndarray, gram: np.uint64) -> int:
+def _slot(keys: np.ndarray, frequencies: np.ndarray, gram: np.uint64) -> np.int64:
     """Where `gram` is, or would go, in an open-addressed table whose size is a power of two."""
     last = len(keys) - 1
     slot = np.int64(gram & np.uint64(last))

@@ -13,7 +13,8 @@ _SMALLEST_MUON_SIDE = 64
 
 def build_optimizers(model: nn.Module, arguments: TrainingArguments, precision: str) -> list[torch.optim.Optimizer]:
     """AdamW for everything, or Muon for the hidden matrices and AdamW for embeddings, vectors and thin layers."""
-    matrices, others = [], []
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for module in model.modules():
         for parameter in module.parameters(recurse=False):
             is_hidden = parameter.ndim == 2 and min(parameter.shape) >= _SMALLEST_MUON_SIDE

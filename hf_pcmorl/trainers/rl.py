@@ -170,5 +170,5 @@ def _shares(groups: Groups) -> dict[str, float]:
         [is_copy(words(text), source) for text in texts]
         for texts, source in zip(groups.texts, map(words, groups.sources), strict=True)
     ]
-    flags = {"copy_share": copies, "unfinished_share": np.logical_not(groups.finished)}
-    return {name: 100 * np.mean(values, axis=1).sum() for name, values in flags.items()}
+    flags = {"copy_share": np.array(copies), "unfinished_share": np.logical_not(groups.finished)}
+    return {name: 100 * values.mean(axis=1).sum() for name, values in flags.items()}
