@@ -52,7 +52,7 @@ class PCMORLConfig(PreTrainedConfig):
     free_nats: float = 3.0
     spread_latents: bool = True
     faithful_scale: float = 0.1
-    diverse_scale: float = 0.6
+    diverse_scale: float = 0.5
 
     condition_on_preference: bool = True
     reward_names: list[str] = field(default_factory=lambda: ["cider", "self_cider"])

@@ -111,11 +111,13 @@ class PCMORLModel(PreTrainedModel):
         labels: Tensor,
         r: float | Sequence[float] | Tensor = DEFAULT_R,
         noise: Tensor | None = None,
+        dropped: Tensor | None = None,
         kl_weight: float = 1.0,
     ) -> PCMORLOutput:
         """The MLE loss of (inputs, T) `labels`, right-padded with -100 or the pad token.
 
         `noise`, of shape (inputs, 1, z size), makes the posterior's draw; by default it comes from torch's generator.
+        Where `dropped`, of shape (inputs,), is true, the decoder gets z = 0.
         """
         memory = self.encode(input_ids, attention_mask)
         mask = (labels != IGNORED_LABEL) & (labels != self.config.pad_token_id)
@@ -125,6 +127,8 @@ class PCMORLModel(PreTrainedModel):
             noise = torch.randn(len(labels), 1, self.latent.size, device=self.device)
         embedded = self.backbone.embed(targets)
         z, terms = self.latent.infer(memory.summary, self._diversity(preference), noise, embedded, mask)
+        if dropped is not None:
+            z = z.masked_fill(dropped[:, None, None], 0)
         inputs = torch.arange(len(labels), device=self.device)
         log_probs = self.token_log_probs(memory, inputs, self._condition(z, preference)[:, 0], targets, mask)
         penalty = log_probs.new_zeros(len(labels)) + self.latent.penalty(terms, kl_weight)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .advantages import Rollout, advantages
-from .interface import Groups, Reward, call_reward, per_input
+from .interface import Groups, Reward, call_reward, level_of, per_input
 from .ngram import CiderReward, SelfCiderReward, training_idf
 
 
@@ -23,9 +23,13 @@ class RewardMix:
         return np.einsum("ir,rikt->ikt", preference * self.scales, np.stack(gains)), np.stack(raw, axis=1)
 
     def value(self, groups: Groups, preference: np.ndarray) -> np.ndarray:
-        """The preference-weighted reward of each input's group, shape (inputs,)."""
+        """The preference-weighted reward of each input's group, shape (inputs,).
+
+        This is what the advantages raise: each text earns its own rewards, but the K texts share one group reward.
+        """
+        shares = [1 / len(groups.texts[0]) if level_of(reward) == "group" else 1 for reward in self.rewards.values()]
         raw = [per_input(reward, call_reward(reward, groups), len(groups.texts)) for reward in self.rewards.values()]
-        return (np.stack(raw, axis=1) * preference * self.scales).sum(1)
+        return (np.stack(raw, axis=1) * preference * self.scales * shares).sum(1)
 
 
 def paper_rewards(references: Sequence[Sequence[str]], alpha: float, beta: float, reward_copies: bool) -> RewardMix:

@@ -30,6 +30,7 @@ class TrainingArguments:
     weight_decay: float = 0.01
     adam_beta2: float = 0.98
     max_grad_norm: float = 1.0
+    latent_dropout: float = 0.25
     mixed_precision: str = "auto"
     num_threads: int | None = None
 
@@ -57,6 +58,7 @@ class TrainingArguments:
         self._require_above(1, "max_validation_rows")
         self._require_not_negative("seed", "warmup_steps", "weight_decay")
         require(0 <= self.adam_beta2 < 1, "adam_beta2", "in [0, 1)", self.adam_beta2)
+        require(0 <= self.latent_dropout < 1, "latent_dropout", "in [0, 1)", self.latent_dropout)
         require(all(0 <= r <= 1 for r in self.validation_r), "validation_r", "in [0, 1]", self.validation_r)
         require_choice("optim", self.optim, ["adamw", "muon"])
         require_choice("lr_scheduler_type", self.lr_scheduler_type, ["linear", "cosine", "constant", "inverse_sqrt"])

@@ -79,6 +79,7 @@ class MLEObjective(Objective):
             "labels": self.pad([target for _, target in chosen]),
             "r": random.uniform(),
             "noise": random.normal(1, self.model.latent.size),
+            "dropped": random.uniform() < self.arguments.latent_dropout,
             "kl_weight": kl_weight,
         }
 

@@ -42,7 +42,7 @@ class RLArguments(TrainingArguments):
     warmup_steps: int = 20
     weight_decay: float = 0.0
     alpha: float = 0.5
-    beta: float = 1.0
+    beta: float = 3.0
     reward_copies: bool = False
     temperature: float = 0.6
     max_references: int = 8
@@ -63,6 +63,7 @@ class RLBatch(NamedTuple):
     samples: Decoded  # (inputs × K, T)
     advantages: Tensor  # (inputs × K, T), 0 on padding
     labels: Tensor  # (inputs, T): one reference of each input
+    dropped: Tensor  # (inputs,): the references that are scored without their latent
     sums: Sums  # figures to log, summed over the inputs
 
 
@@ -122,7 +123,8 @@ class RLObjective(Objective):
         totals = {"tokens": samples.lengths.sum().float(), "inputs": noise.new_tensor(len(rows))}
         labels = self.pad([self.ids[row.references[step % len(row.references)]] for row in rows])
         totals["reference_tokens"] = (labels != self.model.config.pad_token_id).sum().float()
-        return RLBatch(input_ids, preference, noise, samples, advantages, labels, sums), totals
+        dropped = random.uniform() < self.arguments.latent_dropout
+        return RLBatch(input_ids, preference, noise, samples, advantages, labels, dropped, sums), totals
 
     def forward(self, batch: RLBatch, totals: Sums) -> tuple[Tensor, Sums]:
         memory = self.model.encode(batch.input_ids)
@@ -144,7 +146,9 @@ class RLObjective(Objective):
     def _reference_loss(self, batch: RLBatch, totals: Sums) -> Tensor:
         """L_rec + L_reg on the references. There is no KL term, as the posterior is frozen."""
         r, noise = batch.preference[:, 1], batch.noise[:, :1]
-        output = self.model(batch.input_ids, labels=batch.labels, r=r, noise=noise, kl_weight=0.0)
+        output = self.model(
+            batch.input_ids, labels=batch.labels, r=r, noise=noise, dropped=batch.dropped, kl_weight=0.0
+        )
         return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:

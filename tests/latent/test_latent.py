@@ -2,7 +2,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import random_model
+from support import random_model, text_log_probs
 from torch.distributions import Normal
 from torch.distributions import kl_divergence as normal_kl
 
@@ -40,6 +40,13 @@ def test_the_loss_is_the_papers_three_terms():
     assert regularization > 0
     torch.testing.assert_close(output.loss, -output.token_log_probs.sum() / 5 + kl + regularization)
     assert (output.token_log_probs != 0).tolist() == [[True, True, False], [True, True, True]]
+
+
+def test_a_dropped_latent_scores_a_text_as_the_centre_of_the_prior_does():
+    model, ids, text = random_model(9, condition_on_preference=False), torch.tensor([[4, 5, 2]]), (7, 3, 2)
+    output = model(ids.expand(2, -1), labels=torch.tensor([text] * 2), dropped=torch.tensor([True, False]))
+    centre = text_log_probs(model, model.encode(ids), torch.zeros(4), [text])
+    assert torch.isclose(output.token_log_probs.sum(1), centre).tolist() == [True, False]
 
 
 @pytest.mark.parametrize("latent", ["deterministic", "cvae", "scvae", "pacvae"])

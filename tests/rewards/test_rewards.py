@@ -5,6 +5,7 @@ from oracles import Definitions
 from hf_pcmorl.rewards import CiderReward, SelfCiderReward, training_idf
 from hf_pcmorl.rewards.advantages import Rollout, advantages
 from hf_pcmorl.rewards.interface import Groups
+from hf_pcmorl.rewards.mix import paper_rewards
 
 REFERENCES = [["a man with a dog", "a man walks a dog"], ["a cat on a mat"], ["two birds sing"]]
 IDF = training_idf(REFERENCES)
@@ -57,6 +58,15 @@ def test_a_group_reward_swaps_one_slot_at_a_time():
     distinct.level = "group"
     gains, raw = advantages(distinct, rollout(["c", "b", "a"], ["a", "a", "b"], [[1]] * 3))
     assert (gains.tolist(), raw.tolist()) == ([[[1], [0], [-1]]], [2])
+
+
+def test_a_texts_advantage_is_what_it_adds_to_its_groups_value():
+    mix, preference = paper_rewards(REFERENCES, alpha=0.5, beta=3, reward_copies=True), np.array([[0.3, 0.7]])
+    greedy, better = ["a man", "a man", "a dog"], ["a man with a dog", "a man", "a dog"]
+    groups = [Groups([texts], [[True] * 3], ["source"], REFERENCES[:1]) for texts in (better, greedy)]
+    gains, _ = mix.advantages(Rollout(*groups, 1, None), preference)
+    assert gains[0, 0, 0] > 0
+    assert gains[0, 0, 0] == pytest.approx(3 * (mix.value(groups[0], preference) - mix.value(groups[1], preference))[0])
 
 
 def test_a_sentence_reward_credits_each_sentences_own_tokens():

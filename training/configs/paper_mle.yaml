@@ -17,6 +17,7 @@ latent_size: 512
 posterior_size: 1024
 sigma_slope: 2
 free_nats: 0
+latent_dropout: 0
 kl_weight: 1
 kl_start_step: 6000
 spread_latents: false
