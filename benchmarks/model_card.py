@@ -18,7 +18,8 @@ CARD = """---
 
 A paraphraser of English questions: a {rl[parameters]:,}-parameter LSTM-XLAN, trained from scratch by maximum \
 likelihood (PACVAE) and then by preference-controlled RL (PCMORL). The data are the duplicate-question pairs that \
-Quora published (Iyer, Dandekar and Csernai, 2017). The weights are not distributed; the commands below rebuild them.
+Quora published (Iyer, Dandekar and Csernai, 2017). The weights are not distributed; \
+[one command](../docs/results.md) rebuilds them.
 
 It is a model for research. It drops details, changes meanings and breaks grammar, more so as r rises: read the samples.
 
@@ -41,23 +42,23 @@ The plot uses a fixed sample of {rl[plot][inputs]:,} test pairs, so its levels d
 
 ## RL against its MLE start
 
-The preference-weighted reward, (1 − r) α CIDEr + r β Self-CIDEr with α = {rl[training][alpha]:g} and \
-β = {rl[training][beta]:g}, on the test pairs, with the 95% interval of a paired bootstrap. RL was trained with copies \
-unpaid; the paper's reward pays them.
+The preference-weighted reward, (1 − r) α CIDEr + r β Self-CIDEr with the paper's α = {alpha:g} and β = {beta:g}, \
+on the test pairs, with the 95% interval of a paired bootstrap. CIDEr is a group's mean, from 0 to 10, and Self-CIDEr \
+runs from 0 to 1. RL was trained with copies unpaid; the paper's reward pays them.
 
 {reward}
 
 ## Samples
 
-The RL model's groups for three inputs that were written before it was trained. A count marks repeats.
+The RL model's groups for three model-written inputs, fixed before it was trained. A count marks repeats.
 
 {samples}
 
 ## Training
 
 {mle[training][steps]:,} MLE steps in {mle_minutes:.1f} minutes, then {rl[training][steps]:,} RL steps in \
-{rl_minutes:.1f} minutes, seed {rl[training][seed]}, on {machine[cores]} cores of an {machine[processor]} \
-{bfloat16} bfloat16 instructions. [The results page](../docs/results.md) gives the commands, and \
+{rl_minutes:.1f} minutes, seed {rl[training][seed]}, on a {machine[cores]}-core {machine[processor]} \
+{bfloat16} bfloat16 instructions. [quora.sh](../benchmarks/quora.sh) has the commands and their threads, and \
 [{name}.json](../benchmarks/results/{name}.json) the settings.
 """
 

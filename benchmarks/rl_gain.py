@@ -24,6 +24,7 @@ from hf_pcmorl.trainers.checkpoints import OutputFolder, read_state
 from hf_pcmorl.trainers.hardware import keep_freed_memory
 
 HEADLINE_R = (0, 0.5, 0.9)
+ALPHA, BETA = 0.5, 1  # the paper's weights on Quora, whatever a model was trained with
 PLOT_R = (0, 0.2, 0.4, 0.6, 0.8, 0.9, 1)
 PLOT_ROWS = 1000
 GENERATION = {"group_size": 5, "strategy": "top1", "seed": 0}
@@ -84,12 +85,13 @@ def main():
     rows = read_rows(arguments.data / "test.jsonl.gz")
     (starts, mle), (tuned, rl) = measure(arguments.mle, rows), measure(arguments.rl, rows)
     references = [row.references for row in read_rows(arguments.data / "train.jsonl.gz")]
-    weights = rl["training"]["alpha"], rl["training"]["beta"]
+    weights = ALPHA, BETA * GENERATION["group_size"]  # the mix divides a group's reward among its texts
     reward = {
         label: gains(paper_rewards(references, *weights, reward_copies), rows, starts, tuned)
         for label, reward_copies in (("copies unpaid", False), ("copies paid", True))
     }
-    save_result(arguments.name, {"data": arguments.data.name} | GENERATION | {"mle": mle, "rl": rl, "reward": reward})
+    settings = {"data": arguments.data.name, "alpha": ALPHA, "beta": BETA} | GENERATION
+    save_result(arguments.name, settings | {"mle": mle, "rl": rl, "reward": reward})
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# PCMORL in about 8 minutes on two cores, from a quick_mle model. A copy of the input earns no fidelity reward.
+# PCMORL in about 13 minutes on two cores, from a quick_mle model. A copy of the input earns no fidelity reward.
 reward_copies: false
 max_steps: 500
 save_steps: 250
