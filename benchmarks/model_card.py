@@ -44,7 +44,8 @@ The plot uses a fixed sample of {rl[plot][inputs]:,} test pairs, so its levels d
 
 The preference-weighted reward, (1 − r) α CIDEr + r β Self-CIDEr with the paper's α = {alpha:g} and β = {beta:g}, \
 on the test pairs, with the 95% interval of a paired bootstrap. CIDEr is a group's mean, from 0 to 10, and Self-CIDEr \
-runs from 0 to 1. RL was trained with copies unpaid; the paper's reward pays them.
+runs from 0 to 1. RL was trained with copies unpaid; the paper's reward pays them, which favours the model that \
+copies more.
 
 {reward}
 

@@ -7,9 +7,12 @@ FOLDER holds train.jsonl.gz, for the rewards' IDF, and test.jsonl.gz.
 
 import argparse
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import torch
 from machine import save_result
 
 from hf_pcmorl import pipeline
@@ -48,6 +51,8 @@ def near_copy_share(point, rows):
 
 def measure(folder, rows):
     """A model's part of the result, and its groups at the headline values of r."""
+    keep_freed_memory()
+    torch.set_num_threads(max(1, torch.get_num_threads() // 2))
     pipe, state = pipeline(folder), read_state(OutputFolder(folder).latest())
     whole, sample = (Sweep(pipe.model, pipe.tokenizer, part) for part in (rows, seeded_subset(rows, PLOT_ROWS, 0)))
     points = [whole.at(r, **GENERATION) for r in HEADLINE_R]
@@ -81,9 +86,10 @@ def main():
     for flag in ("--mle", "--rl", "--data"):
         parser.add_argument(flag, type=Path, required=True)
     arguments = parser.parse_args()
-    keep_freed_memory()
     rows = read_rows(arguments.data / "test.jsonl.gz")
-    (starts, mle), (tuned, rl) = measure(arguments.mle, rows), measure(arguments.rl, rows)
+    # So small a model gains more from a process of its own than from more threads.
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        (starts, mle), (tuned, rl) = pool.map(measure, [arguments.mle, arguments.rl], [rows, rows])
     references = [row.references for row in read_rows(arguments.data / "train.jsonl.gz")]
     weights = ALPHA, BETA * GENERATION["group_size"]  # the mix divides a group's reward among its texts
     reward = {
