@@ -44,7 +44,8 @@ def test_mle_learns(trained):
 
 
 def test_rl_raises_the_reward_that_it_is_given(trained, tmp_path):
-    train_rl(flags(tmp_path, model_name_or_path=trained, max_steps=30, max_validation_rows=38, alpha=0, mle_weight=0))
+    diversity_alone = {"alpha": 0, "mle_weight": 0, "learning_rate": 2e-3, "batch_size": 32}
+    train_rl(flags(tmp_path, model_name_or_path=trained, max_steps=30, max_validation_rows=38, **diversity_alone))
     first, last = state(tmp_path, 30)["validations"]
     assert last["frontier"][0]["self_cider"] > first["frontier"][0]["self_cider"] + 5
 
