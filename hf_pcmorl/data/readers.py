@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import InputError
 from ..ngrams.words import words
 from .rows import Row
-from .tables import TABLE_FORMATS, Record, column_key, format_of, read_lines, read_records
+from .tables import COLUMN_ADVICE, TABLE_FORMATS, Record, column_key, format_of, read_lines, read_records
 
 _SOURCE_KEYS = ("source", "question1", "sentence1", "text1", "anchor", "input", "text", "sentence", "question")
 _REFERENCE_KEYS = ("reference", "paraphrase", "question2", "sentence2", "text2", "positive", "target", "output")
@@ -93,9 +93,8 @@ def _family(columns: tuple[str, ...], keys: tuple[str, ...]) -> list[str]:
 
 
 def _missing(record: Record, keys: tuple[str, ...], what: str) -> InputError:
-    return InputError(
-        f"{record.place}: no column of {what}; looked for {', '.join(keys)}, and found {', '.join(record.cells)}"
-    )
+    wanted, found = ", ".join(keys), ", ".join(record.cells)
+    return InputError(f"{record.place}: no column of {what}; looked for {wanted}, and found {found}; {COLUMN_ADVICE}")
 
 
 def _source(record: Record, keys: tuple[str, ...]) -> str:

@@ -14,6 +14,7 @@ from ..errors import InputError
 
 JSON_FORMATS = ("json", "jsonl", "ndjson")
 TABLE_FORMATS = (*JSON_FORMATS, "csv", "tsv", "parquet")
+COLUMN_ADVICE = "rename a column, or name the data's own with --source-column and --references-column"
 _DELIMITERS = "\t,;|"
 _MOST_LINES_ABOVE_HEADER = 30
 _NOT_SPACE = re.compile(r"\S")
@@ -141,7 +142,9 @@ def _header(path: Path, lines: list[str], wanted: Collection[str]) -> tuple[int,
         first = next((line.strip() for line in lines if line.strip()), None)
         if first is None:
             raise InputError(f"{path} is empty")
-        raise InputError(f"{path} has no column named {' or '.join(wanted)}: its first line is {first[:100]!r}")
+        raise InputError(
+            f"{path} has no column named {' or '.join(wanted)}: its first line is {first[:100]!r}; {COLUMN_ADVICE}"
+        )
     # A title that happens to be a column's name is one cell; the header below it has more.
     after, delimiter, keys = next((found for found in candidates if len(found[2]) > 1), candidates[0])
     if repeated := [key for key in keys if key and keys.count(key) > 1]:

@@ -28,6 +28,8 @@ def score(
     `sources`, `copy_share`, each 100 × its usual value. Fidelity is the mean over a group, never its best. IDF comes
     from `references`. Pass `tokenize=str.split` for texts that are tokenised already.
     """
+    groups, references = _checked_lists("groups", groups), _checked_lists("references", references)
+    _require_as_many(len(groups), len(references))
     return Scorer(references, sources, tokenize)(groups)
 
 
@@ -56,8 +58,7 @@ class Scorer:
         """The scores, and each input's own value of those that are means over the inputs."""
         # An input with no output scores as one empty text.
         groups = [group or [""] for group in _checked_lists("groups", groups)]
-        if len(groups) != len(self._starts) - 1:
-            raise InputError(f"there are {len(groups)} groups for {len(self._starts) - 1} lists of references")
+        _require_as_many(len(groups), len(self._starts) - 1)
         starts = starts_of(groups)
         sizes = np.diff(starts)
         owners = np.repeat(np.arange(len(groups)), sizes)
@@ -89,6 +90,11 @@ def _diversity(outputs: Vectors, starts: np.ndarray) -> np.ndarray:
     for size in np.unique(sizes[sizes > 1]):
         values[sizes == size] = self_cider(outputs, starts[:-1][sizes == size, None] + np.arange(size))
     return values
+
+
+def _require_as_many(groups: int, references: int) -> None:
+    if groups != references:
+        raise InputError(f"there are {groups} groups for {references} lists of references")
 
 
 def _checked_lists(name: str, lists: Any) -> list[list[str]]:

@@ -176,8 +176,10 @@ class Trainer:
             self.accelerator.scaler.load_state_dict(self.state.loss_scaler)
         if self.accelerator.is_main_process and self.state.best_step == self.state.step:
             self.folder.promote(checkpoint)  # a kill may have come between the save and this
-        finished = self.state.step >= self.total_steps
-        self._say(f"{checkpoint} has already finished" if finished else f"Resuming from {checkpoint}")
+        if self.state.step >= self.total_steps:
+            self._say(f"{checkpoint} has already finished; a larger --max_steps extends it")
+        else:
+            self._say(f"Resuming from {checkpoint}")
 
     def _model_files(self) -> list[str]:
         return model_files(self.folder.checkpoints()[-1])

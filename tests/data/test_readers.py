@@ -65,7 +65,7 @@ def test_stray_quotes_in_tab_separated_text_merge_no_rows(tmp_path):
     [
         ("a.csv", "", "is empty"),
         ("a.csv", "source,target\n", "has no rows"),
-        ("a.csv", "left,right\na,b\n", "no column named source"),
+        ("a.csv", "left,right\na,b\n", "no column named source.*--source-column"),
         ("a.csv", "source,right\na,b\n", "no column of references.*found source, right"),
         ("a.csv", "source,target\na,b\nc, d,e\n", "line 3: more cells"),
         ("a.csv", 'source,target\n"a,b\nc,d\n', "line 2: a stray or unclosed quote"),
