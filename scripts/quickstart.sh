@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs into .venv, trains a tiny model on the example questions (MLE, then RL) and samples it as r rises.
+# Installs into .venv, trains a tiny model on the example questions (MLE, then RL) and samples it at both ends of r.
 set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 data=(--train_file examples/questions.jsonl)
@@ -8,7 +8,7 @@ python training/mle.py --config training/configs/example_mle.yaml "${data[@]}" -
 echo "Stage 2: RL"
 python training/rl.py --config training/configs/example_rl.yaml "${data[@]}" --output_dir runs/example \
     --model_name_or_path runs/example_mle
-for r in 0 0.5 1; do
+for r in 0 1; do
     printf '\nr = %s\n' "$r"
     pcmorl generate "How can I learn to cook?" "When should I go to Lisbon?" --model runs/example --r "$r" --seed 0
 done

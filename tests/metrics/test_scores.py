@@ -92,6 +92,7 @@ def test_line_separators_in_a_text_shift_nothing():
         (["ab", "cd"], [["a"], ["b"]], "groups must hold a list"),
         ([["a"], ["b"]], ["a", "b"], "references must hold a list"),
         ([["a"]], [["a"], ["b"]], "1 groups for 2"),
+        ([["a"], ["b"]], [["a"]], "2 groups for 1"),
         ([["a"], ["b"]], [["a"], []], "input 2 has no references"),
     ],
 )
