@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .bulk import Generated, encode_texts, generate_texts
+from .bulk import encode_texts, generate_texts
 from .errors import InputError, UnfinishedTextWarning
 from .loading import load_model
 
@@ -43,11 +43,10 @@ class GroupPipeline(Pipeline):
         return generate_texts(self.model, self.tokenizer, inputs["sources"], **options)._asdict()
 
     def postprocess(self, outputs: dict[str, Any]) -> list[list[str]]:
-        generated = Generated(**outputs)
-        flags = [flag for group in generated.finished for flag in group]
+        flags = [flag for group in outputs["finished"] for flag in group]
         if not all(flags):
             warnings.warn(UnfinishedTextWarning.counting(flags.count(False), len(flags)), stacklevel=4)
-        return generated.texts
+        return outputs["texts"]
 
 
 def pipeline(model: str | Path | None = None, device: Any = None, **options: Any) -> GroupPipeline:

@@ -23,7 +23,7 @@ def score(
 
     rows = read_rows(data, source_column, references_column)
     scorer = Scorer([row.references for row in rows], [row.source for row in rows])
-    scores, copying = scorer(read_predictions(predictions, rows)), scorer([[row.source] for row in rows])
+    scores, copying = scorer(read_predictions(predictions, rows)), scorer.copy_input
     if as_json:
         print(json.dumps(scores | {"copy_input": copying}))
     else:

@@ -7,6 +7,7 @@ import json
 import re
 import zlib
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ class Record(NamedTuple):
     cells: dict[str, Any]  # by `column_key`
 
 
+@lru_cache(maxsize=256)  # every record repeats the same few names
 def column_key(name: str) -> str:
     """A column's name without its letter case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_-]+", "", name).casefold()

@@ -37,5 +37,5 @@ class Sweep:
         return {
             "inputs": len(self.rows),
             "frontier": [{"r": point.r} | point.scores for point in points],
-            "copy_input": self.scorer([[row.source] for row in self.rows]),
+            "copy_input": self.scorer.copy_input,
         }

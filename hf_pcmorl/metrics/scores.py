@@ -1,6 +1,7 @@
 """Fidelity and diversity of groups of texts, on the papers' scale."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ class Scorer:
             raise InputError(f"input {references.index([]) + 1} has no references")
         if sources is not None and (isinstance(sources, str) or len(sources) != len(references)):
             raise InputError(f"sources must be a list of {len(references)} texts, one for each list of references")
-        self._tokenize = tokenize
+        self._sources, self._tokenize = sources, tokenize
         self._source_words = None if sources is None else [tokenize(source) for source in sources]
         self._starts = starts_of(references)
         counted = count_ngrams(tokenize(text) for texts in references for text in texts)
@@ -53,6 +54,12 @@ class Scorer:
 
     def __call__(self, groups: Sequence[Sequence[str]]) -> Scores:
         return self.with_inputs(groups)[0]
+
+    @cached_property
+    def copy_input(self) -> Scores:
+        """The scores of simply copying each source."""
+        assert self._sources is not None
+        return self([[source] for source in self._sources])
 
     def with_inputs(self, groups: Sequence[Sequence[str]]) -> tuple[Scores, dict[str, np.ndarray]]:
         """The scores, and each input's own value of those that are means over the inputs."""
