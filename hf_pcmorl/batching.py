@@ -8,6 +8,14 @@ from torch import Tensor
 
 DECODING_CELLS = 20_000  # texts being written × source tokens, in one batch
 TRAINING_CELLS = 400_000  # texts × source tokens × target tokens, in one backward pass
+_GPU_CELLS_PER_GIB = 0.25  # times the budgets above
+
+
+def cells(budget: int, device: torch.device) -> int:
+    """A budget for this device. A GPU idles on batches that suit a processor."""
+    if device.type != "cuda":
+        return budget
+    return int(budget * max(1, _GPU_CELLS_PER_GIB * torch.cuda.get_device_properties(device).total_memory / 2**30))
 
 
 def bounded_runs(costs: Sequence[int], budget: int, most: int | None = None) -> Iterator[slice]:

@@ -11,10 +11,10 @@ from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
-from .batching import DECODING_CELLS, bounded_runs, pad_right
-from .decoding.settings import check_count, search_settings
-from .errors import InputError, UnfinishedTextWarning
-from .modeling_pcmorl import DEFAULT_GROUP_SIZE, DEFAULT_R, PCMORLModel
+from .batching import DECODING_CELLS, bounded_runs, cells, pad_right
+from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, check_count, search_settings
+from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
+from .modeling_pcmorl import PCMORLModel
 from .preference import checked_r
 
 _MAX_TOKEN_CHARACTERS = 100  # lets a huge text be refused before it is tokenised
@@ -26,17 +26,21 @@ class Generated(NamedTuple):
     finished: list[list[bool]]
 
 
-def encode_texts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit: int, kind: str) -> list[list[int]]:
-    """Token ids of each text. A text that is empty or over the limit is refused, never cut."""
+def check_texts(texts: Sequence[str], most_characters: int, kind: str) -> None:
     for number, text in enumerate(texts, 1):
         if not isinstance(text, str):
             raise InputError(f"{kind} {number} must be a string, got {text!r:.60}")
         if not text.strip():
             raise InputError(f"{kind} {number} is empty")
-        if len(text) > limit * _MAX_TOKEN_CHARACTERS:
-            raise InputError(f"{kind} {number} has {len(text)} characters; the limit is {limit} tokens")
+        if len(text) > most_characters:
+            raise InputError(f"{kind} {number} has {len(text)} characters; the limit is {most_characters}")
         if _SURROGATE.search(text):
             raise InputError(f"{kind} {number} ({text[:30]!r}) is not valid Unicode")
+
+
+def encode_texts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit: int, kind: str) -> list[list[int]]:
+    """Token ids of each text. A text that is empty or over the limit is refused, never cut."""
+    check_texts(texts, limit * _MAX_TOKEN_CHARACTERS, kind)
     encoded = tokenizer(list(texts), return_attention_mask=False, verbose=False)["input_ids"] if texts else []
     for number, (text, ids) in enumerate(zip(texts, encoded, strict=True), 1):
         if len(ids) > limit:
@@ -62,6 +66,7 @@ def generate_texts(
     generation_config: Any = None,
     batch_size: int | None = None,
     progress: bool = False,
+    keep: Sequence[Sequence[str]] | None = None,
     **generation_fields: Any,
 ) -> Generated:
     """A group for each encoded source, in order. Sources of like length are batched together."""
@@ -69,12 +74,14 @@ def generate_texts(
     settings = search_settings(model, generation_config, generation_fields, strategy, group_size)
     seed = int(torch.randint(2**62, ())) if seed is None else seed
     order = sorted(range(len(sources)), key=lambda index: len(sources[index]))
-    costs = [len(sources[index]) * group_size * settings.num_beams for index in order]
+    costs = [len(sources[index]) * settings.slots * settings.num_beams for index in order]
     most = len(sources) if batch_size is None else check_count("batch_size", batch_size, 1, sys.maxsize)
     result = Generated([[]] * len(sources), [[]] * len(sources))
     bar = tqdm(total=len(sources), unit="input", leave=False, delay=1, disable=None if progress else True)
-    with bar, warnings.catch_warnings(action="ignore", category=UnfinishedTextWarning):  # `finished` reports them
-        for run in bounded_runs(costs, DECODING_CELLS, most):
+    with bar, warnings.catch_warnings():
+        for reported_by_result in (UnfinishedTextWarning, ShortGroupWarning):
+            warnings.simplefilter("ignore", reported_by_result)
+        for run in bounded_runs(costs, cells(DECODING_CELLS, model.device), most):
             batch = order[run]
             tokens = model.generate(
                 pad_right([sources[index] for index in batch], model.config.pad_token_id, model.device),
@@ -83,6 +90,7 @@ def generate_texts(
                 strategy=strategy,
                 seed=seed,
                 tokenizer=tokenizer,
+                keep=keep and [keep[index] for index in batch],
                 generation_config=generation_config,
                 **generation_fields,
             )

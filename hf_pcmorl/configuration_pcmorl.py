@@ -8,6 +8,7 @@ from transformers import PreTrainedConfig
 from .errors import InputError, require, require_choice, unknown_name
 
 FORMAT_VERSION = 1
+DEFAULT_MEANING_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 # Keys that transformers itself may hand to a config, beside the declared fields.
 _LIBRARY_KEYS = {
     "attn_implementation",
@@ -35,6 +36,9 @@ class PCMORLConfig(PreTrainedConfig):
     max_text_tokens: int = 512
 
     backbone: str = "xlan"
+    backbone_name_or_path: str | None = None
+    backbone_config: dict[str, Any] | None = None
+    lora_rank: int = 0
     hidden_size: int = 192
     num_attention_heads: int = 4
     num_encoder_layers: int = 1
@@ -53,10 +57,17 @@ class PCMORLConfig(PreTrainedConfig):
     spread_latents: bool = True
     faithful_scale: float = 0.1
     diverse_scale: float = 0.5
+    condition_on_edit: bool = False
+    faithful_distance: float = 0.15
+    diverse_distance: float = 0.6
+    best_of: int = 0
 
     condition_on_preference: bool = True
     reward_names: list[str] = field(default_factory=lambda: ["cider", "self_cider"])
     diversity_reward: str = "self_cider"
+    meaning_model: str | None = None
+    idf_size: int = 0
+    idf_documents: int = 0
 
     def __post_init__(self, **kwargs: Any) -> None:
         if self.format_version > FORMAT_VERSION:
@@ -69,14 +80,18 @@ class PCMORLConfig(PreTrainedConfig):
 
     def check(self) -> None:
         """Refuse impossible values. The model calls this too, as `from_pretrained` overrides skip `__post_init__`."""
-        require_choice("backbone", self.backbone, ["xlan"])
+        require_choice("backbone", self.backbone, ["xlan", "pretrained"])
+        if (self.backbone == "pretrained") != (self.backbone_config is not None):
+            raise InputError("a model on a pretrained backbone is made by PCMORLModel.from_backbone(name)")
+        if self.lora_rank and self.backbone != "pretrained":
+            raise InputError("lora_rank needs a pretrained backbone: give backbone_name_or_path")
         require_choice("latent", self.latent, ["deterministic", "cvae", "scvae", "pacvae"])
         require_choice("diversity_reward", self.diversity_reward, self.reward_names)
         for name in ("vocab_size", "max_text_tokens", "hidden_size", "num_attention_heads", "latent_size"):
             require(getattr(self, name) >= 1, name, "at least 1", getattr(self, name))
-        for name in ("num_encoder_layers", "sigma_slope", "free_nats", "faithful_scale"):
+        for name in ("num_encoder_layers", "sigma_slope", "free_nats", "faithful_scale", "lora_rank", "idf_size"):
             require(getattr(self, name) >= 0, name, "at least 0", getattr(self, name))
-        for name in ("dropout", "encoder_dropout", "attention_dropout"):
+        for name in ("dropout", "encoder_dropout", "attention_dropout", "faithful_distance", "diverse_distance"):
             require(0 <= getattr(self, name) < 1, name, "in [0, 1)", getattr(self, name))
         halves = 2 * self.num_attention_heads
         require(
@@ -84,8 +99,8 @@ class PCMORLConfig(PreTrainedConfig):
         )
         is_even = self.posterior_size > 0 and self.posterior_size % 2 == 0
         require(is_even, "posterior_size", "positive and even", self.posterior_size)
-        rises = self.diverse_scale >= self.faithful_scale
-        require(rises, "diverse_scale", "at least faithful_scale", self.diverse_scale)
+        for low, high in (("faithful_scale", "diverse_scale"), ("faithful_distance", "diverse_distance")):
+            require(getattr(self, high) >= getattr(self, low), high, f"at least {low}", getattr(self, high))
 
     @classmethod
     def register_for_auto_class(cls, auto_class: Any = "AutoConfig") -> None:

@@ -18,6 +18,14 @@ class UnfinishedTextWarning(UserWarning):
         return cls(f"{unfinished} of {texts} texts reached the length limit unfinished; see max_new_tokens")
 
 
+class ShortGroupWarning(UserWarning):
+    """An input had fewer good paraphrases than were asked for."""
+
+    @classmethod
+    def counting(cls, short: int, inputs: int, group_size: int) -> "ShortGroupWarning":
+        return cls(f"{short} of {inputs} inputs got fewer than {group_size} paraphrases that pass the checks")
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name, list(known), n=1)
     return InputError(f"unknown {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))

@@ -15,6 +15,13 @@ def compute_dtype(tensor: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
 
 
+class ZeroLinear(nn.Linear):
+    """A layer that the model starts at zero, so that adding it changes nothing until it is trained."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, bias=False)
+
+
 class BiLSTM(nn.Module):
     """A bidirectional LSTM over right-padded rows that padding cannot reach.
 

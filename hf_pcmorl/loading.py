@@ -10,12 +10,15 @@ from .configuration_pcmorl import PCMORLConfig
 from .errors import InputError
 from .modeling_pcmorl import PCMORLModel
 
+BUNDLED = "bundled"
+BUNDLED_FOLDER = Path(__file__).with_name("bundled")
+
 
 def load_model(
     name_or_path: str | Path, config_fields: dict[str, Any] | None = None, **hub_options: Any
 ) -> tuple[PCMORLModel, PreTrainedTokenizerBase]:
-    """Load from a folder or the Hub. `config_fields` may change any field that leaves the weights as they are."""
-    name = str(name_or_path)
+    """Load a folder, a Hub id or "bundled". `config_fields` may change fields that leave the weights as they are."""
+    name = str(BUNDLED_FOLDER if name_or_path == BUNDLED else name_or_path)
     _check_location(name)
     saved, _ = PCMORLConfig.get_config_dict(name, **hub_options)
     if saved.get("model_type") != PCMORLConfig.model_type:

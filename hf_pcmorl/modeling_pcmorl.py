@@ -9,26 +9,30 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import GenerationConfig, GenerationMixin, PreTrainedModel, PreTrainedTokenizerBase
 from transformers import initialization as init
-from transformers.utils import ModelOutput
+from transformers.utils import SAFE_WEIGHTS_NAME, ModelOutput, cached_file
 
 from . import remote_code
 from .backbones import BACKBONES, Memory
+from .backbones.weights import is_pretrained, lora_layers, read_pretrained
 from .configuration_pcmorl import PCMORLConfig
-from .decoding.settings import search_settings
+from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, search_settings
 from .decoding.stepper import Stepper
-from .decoding.strategies import decode_groups
+from .decoding.strategies import gather, search
 from .errors import InputError, UnfinishedTextWarning, require
+from .grouping import Keep, checked_keep, paper_groups, selected_groups
 from .latent import LATENTS
-from .ngrams.words import words
+from .latent.edits import EDIT_SIZE, asked_edit, observed_edit
+from .layers import ZeroLinear
 from .preference import checked_r, preference_from_r
+from .quiet import quiet_transformers
 from .randomness import RowRandom
 
-DEFAULT_R = 0.5
-DEFAULT_GROUP_SIZE = 5
 IGNORED_LABEL = -100
+HUB_OPTIONS = ("token", "revision", "cache_dir", "local_files_only")
 
 
 @dataclass
@@ -41,14 +45,14 @@ class PCMORLOutput(ModelOutput):
     latent_terms: dict[str, Tensor] | None = None  # "kl" and "regularization", where the latent has them
 
 
-class PreferenceProjection(nn.Linear):
+class PreferenceProjection(ZeroLinear):
     """Shows the decoder the preference. It starts at zero, so RL starts from exactly the MLE model."""
 
     SIZE = 8
     GAIN = 10.0  # lets RL's small learning rate bring the output to the scale of z
 
     def __init__(self, rewards: int) -> None:
-        super().__init__(rewards, self.SIZE, bias=False)
+        super().__init__(rewards, self.SIZE)
 
     def forward(self, preference: Tensor) -> Tensor:
         return self.GAIN * super().forward(preference.to(self.weight.dtype))
@@ -67,12 +71,14 @@ class PCMORLModel(PreTrainedModel):
         self.latent = LATENTS[config.latent](config)
         self.preference = PreferenceProjection(len(config.reward_names)) if config.condition_on_preference else None
         condition_size = self.latent.size + (self.preference.out_features if self.preference else 0)
+        condition_size += EDIT_SIZE * config.condition_on_edit
         self.backbone = BACKBONES[config.backbone](config, condition_size)
+        self.register_buffer("idf", torch.zeros(config.idf_size, 2, dtype=torch.long) if config.idf_size else None)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
         for name, parameter in module.named_parameters(recurse=False):
-            if "bias" in name or isinstance(module, PreferenceProjection):
+            if "bias" in name or isinstance(module, ZeroLinear):
                 init.zeros_(parameter)
             elif parameter.ndim == 1:
                 init.ones_(parameter)
@@ -85,7 +91,9 @@ class PCMORLModel(PreTrainedModel):
 
     def group_conditions(self, memory: Memory, preference: Tensor, noise: Tensor) -> Tensor:
         """Conditions (inputs, K, size) from the prior, for (inputs, rewards) weights and (inputs, K, z size) noise."""
-        return self._condition(self.latent.draw_group(memory.summary, self._diversity(preference), noise), preference)
+        r = self._diversity(preference)
+        distance = self.config.faithful_distance + (self.config.diverse_distance - self.config.faithful_distance) * r
+        return self._condition(self.latent.draw_group(memory.summary, r, noise), preference, asked_edit(distance))
 
     def stepper(self, memory: Memory, conditions: Tensor, limits: Tensor, processors: Sequence[Any] = ()) -> Stepper:
         special = (self.config.bos_token_id, self.config.eos_token_id, self.config.pad_token_id)
@@ -119,7 +127,10 @@ class PCMORLModel(PreTrainedModel):
         `noise`, of shape (inputs, 1, z size), makes the posterior's draw; by default it comes from torch's generator.
         Where `dropped`, of shape (inputs,), is true, the decoder gets z = 0.
         """
-        memory = self.encode(input_ids, attention_mask)
+        input_ids, source_mask = self._checked_inputs(input_ids, attention_mask)
+        memory = self.backbone.encode(input_ids, source_mask)
+        if (labels[:, 0] == self.config.bos_token_id).all():  # BART's tokenizer opens a text with the start token
+            labels, input_ids, source_mask = labels[:, 1:], input_ids[:, 1:], source_mask[:, 1:]
         mask = (labels != IGNORED_LABEL) & (labels != self.config.pad_token_id)
         targets = labels.masked_fill(~mask, self.config.pad_token_id)
         preference = preference_from_r(checked_r(r, len(labels))).to(self.device)
@@ -127,10 +138,32 @@ class PCMORLModel(PreTrainedModel):
             noise = torch.randn(len(labels), 1, self.latent.size, device=self.device)
         embedded = self.backbone.embed(targets)
         z, terms = self.latent.infer(memory.summary, self._diversity(preference), noise, embedded, mask)
+        edit = observed_edit(input_ids, source_mask, targets, mask)
+        inputs = torch.arange(len(labels), device=self.device)
+        if self.config.best_of:
+            M = self.config.best_of
+            draws = torch.randn(len(labels), M // 2, self.latent.size, device=self.device)
+            draws = F.normalize(torch.cat([draws, -draws], 1), dim=-1) * self.latent.size**0.5
+            was = self.training
+            self.eval()
+            with (
+                torch.no_grad(),
+                torch.autocast(self.device.type, torch.bfloat16, torch.is_autocast_enabled(self.device.type), False),
+            ):
+                rep = inputs.repeat_interleave(M)
+                fits = (
+                    self.token_log_probs(
+                        memory, rep, self._condition(draws, preference, edit).flatten(0, 1), targets[rep], mask[rep]
+                    )
+                    .sum(1)
+                    .view(-1, M)
+                )
+            self.train(was)
+            z = draws.take_along_dim((fits + 1e-3 * torch.rand_like(fits)).argmax(1)[:, None, None], 1) + 0 * z
+            terms = terms | {"spread": fits.std(1)}
         if dropped is not None:
             z = z.masked_fill(dropped[:, None, None], 0)
-        inputs = torch.arange(len(labels), device=self.device)
-        log_probs = self.token_log_probs(memory, inputs, self._condition(z, preference)[:, 0], targets, mask)
+        log_probs = self.token_log_probs(memory, inputs, self._condition(z, preference, edit)[:, 0], targets, mask)
         penalty = log_probs.new_zeros(len(labels)) + self.latent.penalty(terms, kl_weight)
         return PCMORLOutput(-log_probs.sum() / mask.sum() + penalty.mean(), log_probs, penalty, terms)
 
@@ -145,6 +178,7 @@ class PCMORLModel(PreTrainedModel):
         strategy: str = "top1",
         seed: int | None = None,
         tokenizer: PreTrainedTokenizerBase | None = None,
+        keep: Keep = None,
         generation_config: GenerationConfig | None = None,
         **generation_fields: Any,
     ) -> Tensor:
@@ -152,9 +186,11 @@ class PCMORLModel(PreTrainedModel):
 
         Args:
             r: 0 asks for fidelity and 1 for diversity; one number, or one for each input.
-            strategy: "top1" keeps each latent's best text; "distinct" takes distinct texts from all their beams.
+            strategy: "top1" keeps each latent's best text; "distinct" takes distinct texts from all their beams;
+                "select" chooses checked paraphrases from a pool, and leaves a row empty where it has too few.
             seed: fixes each input's group, whatever else is in the batch. By default it comes from torch's generator.
-            tokenizer: makes "distinct" compare words rather than token ids.
+            tokenizer: needed by "select" and `allow_copies=False`; makes "distinct" compare words, not ids.
+            keep: phrases that "select" must keep; one list, or one for each input.
             generation_config, generation_fields: `GenerationConfig` fields; one that is not supported is refused.
         """
         settings = search_settings(self, generation_config, generation_fields, strategy, group_size)
@@ -163,18 +199,24 @@ class PCMORLModel(PreTrainedModel):
         require(seed is None or isinstance(seed, Integral), "seed", "a whole number", seed)
         seed = int(torch.randint(2**62, ()) if seed is None else seed)
         lengths = mask.sum(1)
-        contents = (ids[:length] for ids, length in zip(input_ids.tolist(), lengths.tolist(), strict=True))
-        random = RowRandom(((seed, content) for content in contents), self.device)
+        sources = [ids[:length] for ids, length in zip(input_ids.tolist(), lengths.tolist(), strict=True)]
+        random = RowRandom(((seed, source) for source in sources), self.device)
+        if tokenizer is None and not settings.allow_copies:
+            raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
+        if keep and strategy != "select":
+            raise InputError("keep needs strategy='select'")
 
         memory = self.backbone.encode(input_ids, mask)
-        slots = settings.group_size if self.latent.size or settings.do_sample else 1
+        slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, preference, random.normal(slots, self.latent.size))
         stepper = self.stepper(memory, conditions, settings.limits(lengths), settings.processors)
-
-        def identity(ids: list[int]) -> tuple[Any, ...]:
-            return tuple(ids if tokenizer is None else words(tokenizer.decode(ids, skip_special_tokens=True)))
-
-        tokens = decode_groups(stepper, settings, random, identity).flatten(0, 1)
+        candidates = search(stepper, settings, random)
+        if strategy == "select":
+            all_r, kept = self._diversity(preference).tolist(), checked_keep(keep, len(sources))
+            groups = selected_groups(self, candidates, sources, all_r, settings.group_size, kept, tokenizer)
+        else:
+            groups = paper_groups(candidates, sources, settings, tokenizer)
+        tokens = gather(candidates, groups, self.config.eos_token_id, self.config.pad_token_id).flatten(0, 1)
         if unfinished := int((tokens != self.config.eos_token_id).all(1).sum()):
             warnings.warn(UnfinishedTextWarning.counting(unfinished, len(tokens)), stacklevel=3)
         return F.pad(tokens, (1, 0), value=self.config.bos_token_id)
@@ -184,7 +226,7 @@ class PCMORLModel(PreTrainedModel):
         if not isinstance(input_ids, Tensor) or input_ids.ndim != 2 or len(input_ids) == 0:
             raise InputError("input_ids must be a tensor of shape (inputs, length): tokenize with return_tensors='pt'")
         mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
-        empty = ~(mask & (input_ids != self.config.eos_token_id)).any(1)
+        empty = ~(mask & (input_ids != self.config.eos_token_id) & (input_ids != self.config.bos_token_id)).any(1)
         if empty.any():
             raise InputError(f"input {int(empty.nonzero()[0]) + 1} is empty")
         longest, row = (int(value) for value in mask.sum(1).max(0))
@@ -196,10 +238,52 @@ class PCMORLModel(PreTrainedModel):
     def _diversity(self, preference: Tensor) -> Tensor:
         return preference[:, self.config.reward_names.index(self.config.diversity_reward)]
 
-    def _condition(self, z: Tensor, preference: Tensor) -> Tensor:
-        if self.preference is not None:
-            z = torch.cat([z, self.preference(preference)[:, None].expand(-1, z.shape[1], -1)], dim=-1)
-        return z.to(self.dtype)
+    def _condition(self, z: Tensor, preference: Tensor, edit: Tensor) -> Tensor:
+        shared = [] if self.preference is None else [self.preference(preference)]
+        shared += [edit] * self.config.condition_on_edit
+        return torch.cat([z, *(part[:, None].expand(-1, z.shape[1], -1) for part in shared)], dim=-1).to(self.dtype)
+
+    @classmethod
+    def from_backbone(cls, name_or_path: str | Path, **config_fields: Any) -> "PCMORLModel":
+        """An untrained model on a pretrained T5, FLAN-T5 or BART. It gives that model's logits, whatever r and z are."""
+        hub_options = {name: config_fields.pop(name) for name in HUB_OPTIONS if name in config_fields}
+        fixed, weights = read_pretrained(str(name_or_path), config_fields.get("lora_rank", 0) > 0, **hub_options)
+        if clashes := sorted(config_fields.keys() & fixed.keys()):
+            raise InputError(f"{clashes[0]} cannot be set: the pretrained backbone decides it")
+        with quiet_transformers():  # it would list every weight that is ours as missing
+            model = super().from_pretrained(None, config=PCMORLConfig(**config_fields, **fixed), state_dict=weights)
+        for layer in lora_layers(model):
+            layer.reset_lora_parameters("default", True)
+        return model.freeze_pretrained()
+
+    @classmethod
+    def from_pretrained(cls, name_or_path: str | Path, *arguments: Any, **options: Any) -> Any:
+        """As in transformers. The folder of a LoRA model holds only what was trained: the rest is its backbone's."""
+        location = {name: options[name] for name in (*HUB_OPTIONS, "subfolder") if options.get(name) is not None}
+        config = options.get("config") or PCMORLConfig.from_pretrained(name_or_path, **location)
+        if not config.lora_rank:
+            return super().from_pretrained(name_or_path, *arguments, **options)
+        trained = load_file(cached_file(name_or_path, SAFE_WEIGHTS_NAME, **location))
+        shared = {name: value for name, value in location.items() if name not in ("revision", "subfolder")}
+        overrides = {name: options.pop(name) for name in list(options) if name in PCMORLConfig.__annotations__}
+        config.update(overrides)
+        _, weights = read_pretrained(config.backbone_name_or_path, True, **shared)
+        loaded = super().from_pretrained(None, **options | {"config": config, "state_dict": weights | trained})
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        model.generation_config = GenerationConfig.from_pretrained(name_or_path, **location)
+        model.freeze_pretrained()
+        return loaded
+
+    def set_idf(self, table: Any, documents: int) -> None:
+        """Keep a `common_ngrams` table, which `strategy="select"` weighs n-grams by."""
+        self.config.idf_size, self.config.idf_documents = len(table), documents
+        self.idf = torch.as_tensor(table, device=self.device) if len(table) else None
+
+    def freeze_pretrained(self) -> "PCMORLModel":
+        """Under LoRA, leave trainable only what is saved."""
+        for name, parameter in self.named_parameters():
+            parameter.requires_grad_(not (self.config.lora_rank and is_pretrained(name)))
+        return self
 
     @classmethod
     def can_generate(cls) -> bool:
@@ -211,6 +295,9 @@ class PCMORLModel(PreTrainedModel):
 
     def save_pretrained(self, save_directory: str | Path, is_main_process: bool = True, **kwargs: Any) -> None:
         self.config.auto_map = remote_code.AUTO_MAP
+        if self.config.lora_rank:
+            weights = kwargs.get("state_dict") or self.state_dict()
+            kwargs["state_dict"] = {name: value for name, value in weights.items() if not is_pretrained(name)}
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
         if is_main_process:
             remote_code.write_loader(save_directory)

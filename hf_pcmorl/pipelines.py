@@ -7,15 +7,16 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .bulk import encode_texts, generate_texts
-from .errors import InputError, UnfinishedTextWarning
-from .loading import load_model
-
-_HUB_OPTIONS = ("token", "revision", "cache_dir", "local_files_only")
+from .backbones.weights import lora_layers
+from .decoding.settings import DEFAULT_GROUP_SIZE
+from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
+from .loading import BUNDLED, load_model
+from .modeling_pcmorl import HUB_OPTIONS
+from .paraphrasing import generate_groups
 
 
 class GroupPipeline(Pipeline):
-    """Takes the keywords of `PCMORLModel.generate`, and `batch_size` and `progress`."""
+    """Takes the keywords of `PCMORLModel.generate`, with "select" as the default strategy, and `strict`, `batch_size` and `progress`."""
 
     def __init__(self, model: Any, tokenizer: Any, device: Any = None, **defaults: Any) -> None:
         try:
@@ -37,24 +38,33 @@ class GroupPipeline(Pipeline):
         return {}, options, {}
 
     def preprocess(self, texts: list[str]) -> dict[str, Any]:
-        return {"sources": encode_texts(self.tokenizer, texts, self.model.config.max_text_tokens, "input")}
+        return {"sources": texts}
 
-    def _forward(self, inputs: dict[str, Any], **options: Any) -> dict[str, Any]:
-        return generate_texts(self.model, self.tokenizer, inputs["sources"], **options)._asdict()
+    def _forward(self, inputs: dict[str, Any], strict: bool = False, **options: Any) -> dict[str, Any]:
+        generated = generate_groups(self.model, self.tokenizer, inputs["sources"], **options)
+        return inputs | generated._asdict() | {"strict": strict, "size": options.get("group_size", DEFAULT_GROUP_SIZE)}
 
     def postprocess(self, outputs: dict[str, Any]) -> list[list[str]]:
+        groups, size = [[text for text in group if text] for group in outputs["texts"]], outputs["size"]
+        if short := [at for at, group in enumerate(groups) if len(group) < size]:
+            problem = ShortGroupWarning.counting(len(short), len(groups), size)
+            if outputs["strict"]:
+                first = f"input {short[0] + 1} ({outputs['sources'][short[0]]!r:.60}) got {len(groups[short[0]])}"
+                raise InputError(f"{problem}: {first}")
+            warnings.warn(problem, stacklevel=4)
         flags = [flag for group in outputs["finished"] for flag in group]
         if not all(flags):
             warnings.warn(UnfinishedTextWarning.counting(flags.count(False), len(flags)), stacklevel=4)
-        return outputs["texts"]
+        return groups
 
 
 def pipeline(model: str | Path | None = None, device: Any = None, **options: Any) -> GroupPipeline:
-    """A pipeline for a model folder or Hub id, on the best device by default.
+    """A pipeline for a model folder or Hub id, by default the bundled paraphraser, on the best device by default.
 
     `token`, `revision`, `cache_dir` and `local_files_only` go to the Hub; other options are every call's defaults.
     """
-    if model is None:
-        raise InputError("no model is bundled: name a model folder or Hub id (the README shows how to train one)")
-    hub_options = {name: options.pop(name) for name in _HUB_OPTIONS if name in options}
-    return GroupPipeline(*load_model(model, **hub_options), device=device, **options)
+    hub_options = {name: options.pop(name) for name in HUB_OPTIONS if name in options}
+    loaded, tokenizer = load_model(BUNDLED if model is None else model, **hub_options)
+    for layer in lora_layers(loaded):
+        layer.merge()
+    return GroupPipeline(loaded, tokenizer, device=device, **options)

@@ -10,8 +10,9 @@ from typer import Option
 
 from ..data.readers import read_rows
 from ..data.rows import seeded_subset
+from ..decoding.settings import DEFAULT_GROUP_SIZE
 from ..errors import InputError, require
-from ..modeling_pcmorl import DEFAULT_GROUP_SIZE
+from ..loading import BUNDLED
 from ..preference import checked_r
 from . import options
 
@@ -19,12 +20,13 @@ _DEFAULT_SWEEP = [step / 10 for step in range(11)]
 
 
 def evaluate(
-    model: Annotated[str, Option(help=options.MODEL_HELP)],
-    data: options.Data,
+    data: Annotated[Path, Option(help="A file of sources, with or without references.")],
+    model: options.Model = BUNDLED,
     r: Annotated[list[str] | None, Option("--r", help="Values of r, as in 0,0.5,0.9. Default: steps of 0.1.")] = None,
     group_size: options.GroupSize = DEFAULT_GROUP_SIZE,
     seed: int = 0,
-    strategy: options.Strategy = "top1",
+    strategy: options.Strategy = "select",
+    forbid_copies: Annotated[bool, Option("--forbid-copies", help="Pass over copies under top1 and distinct.")] = False,
     num_beams: options.NumBeams = None,
     max_new_tokens: options.MaxNewTokens = None,
     limit: Annotated[int | None, Option(help="Score a fixed random sample of this many rows.")] = None,
@@ -41,21 +43,21 @@ def evaluate(
 
     values = _r_values(r)
     require(limit is None or limit >= 2, "--limit", "at least 2", limit)
-    rows = read_rows(data, source_column, references_column)
+    rows = read_rows(data, source_column, references_column, needs_references=False)
     pipe = pipeline(model, device)
     sweep = Sweep(pipe.model, pipe.tokenizer, seeded_subset(rows, limit or len(rows), seed=0))
     if output_dir is not None:
         output_dir.mkdir(parents=True, exist_ok=True)  # fails now, not after the sweep
     settings = options.given(
         group_size=group_size, strategy=strategy, seed=seed, num_beams=num_beams, max_new_tokens=max_new_tokens
-    )
+    ) | ({"allow_copies": False} if forbid_copies else {})
     points = [sweep.at(value, progress=True, **settings) for value in values]
     report: dict[str, Any] = {"model": model, "data": data.name} | settings | sweep.report(points)
-    print(json.dumps(report) if as_json else frontier_table(report["frontier"], report["copy_input"]))
+    print(json.dumps(report) if as_json else frontier_table(report["frontier"], report.get("copy_input")))
 
     folder = output_dir or _new_folder()
     (folder / "evaluation.json").write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-    plot_frontiers({"the model": report["frontier"]}, report["copy_input"], folder / "frontier.png")
+    plot_frontiers({"the model": report["frontier"]}, report.get("copy_input"), folder / "frontier.png")
     print(f"Wrote evaluation.json and frontier.png in {folder}", file=sys.stderr)
 
 

@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..data.readers import read_sources
+from ..decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError
-from ..modeling_pcmorl import DEFAULT_GROUP_SIZE, DEFAULT_R
+from ..loading import BUNDLED
 from ..preference import checked_r
 from . import options
 
@@ -17,12 +18,14 @@ _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", "
 
 def generate(
     texts: Annotated[list[str] | None, Argument(help="The inputs.", show_default=False)] = None,
-    model: Annotated[str | None, Option(help=options.MODEL_HELP)] = None,
+    model: options.Model = BUNDLED,
     input_file: Annotated[Path | None, Option("--input", help="A file of inputs: one a line, or a table.")] = None,
     r: Annotated[float, Option("--r", help="From 0, faithful, to 1, diverse.")] = DEFAULT_R,
     group_size: options.GroupSize = DEFAULT_GROUP_SIZE,
     seed: Annotated[int | None, Option(help="Makes the outputs repeatable.")] = None,
-    strategy: options.Strategy = "top1",
+    strategy: options.Strategy = "select",
+    keep: Annotated[list[str] | None, Option(help="A phrase that every output must keep. May be repeated.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Fail if an input gets fewer texts than asked for.")] = False,
     num_beams: options.NumBeams = None,
     max_new_tokens: options.MaxNewTokens = None,
     source_column: options.SourceColumn = None,
@@ -41,7 +44,7 @@ def generate(
     sources = (texts or []) + (read_sources(input_file, source_column) if input_file else [])
     if not sources:
         raise InputError("no input: give a text, or --input FILE")
-    search = options.given(num_beams=num_beams, max_new_tokens=max_new_tokens)
+    search = options.given(num_beams=num_beams, max_new_tokens=max_new_tokens, keep=keep, strict=strict)
     groups = pipeline(model, device)(
         sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search
     )

@@ -12,7 +12,16 @@ from typing import Any
 from ..errors import InputError
 from ..ngrams.words import words
 from .rows import Row
-from .tables import COLUMN_ADVICE, TABLE_FORMATS, Record, column_key, format_of, read_lines, read_records
+from .tables import (
+    COLUMN_ADVICE,
+    TABLE_FORMATS,
+    Record,
+    column_key,
+    format_of,
+    possible_headers,
+    read_lines,
+    read_records,
+)
 
 _SOURCE_KEYS = ("source", "question1", "sentence1", "text1", "anchor", "input", "text", "sentence", "question")
 _REFERENCE_KEYS = ("reference", "paraphrase", "question2", "sentence2", "text2", "positive", "target", "output")
@@ -21,28 +30,58 @@ _ALL_TEXTS_KEY = "set"  # a list whose first text is the source
 _DUPLICATE_LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 
 
-def read_rows(path: str | Path, source_column: str | None = None, references_column: str | None = None) -> list[Row]:
-    records = read_records(Path(path), _keys(source_column, (*_SOURCE_KEYS, _ALL_TEXTS_KEY)))
-    return rows_from(str(path), records, source_column, references_column)
+def read_rows(
+    path: str | Path,
+    source_column: str | None = None,
+    references_column: str | None = None,
+    needs_references: bool = True,
+) -> list[Row]:
+    """Without `needs_references`, plain lines, or a table with no column of references, give rows that have none."""
+    path = Path(path)
+    if not (needs_references or source_column or references_column) and _is_plain_lines(path):
+        return [Row(source, []) for source in read_sources(path)]
+    records = read_records(path, _keys(source_column, (*_SOURCE_KEYS, _ALL_TEXTS_KEY)))
+    return rows_from(str(path), records, source_column, references_column, needs_references)
+
+
+def _is_plain_lines(path: Path) -> bool:
+    """Whether a file is neither named as a table nor has a header with a column of references."""
+    if format_of(path) in TABLE_FORMATS:
+        return False
+    return not any(_family(columns, _REFERENCE_KEYS) for columns in possible_headers(read_lines(path)))
 
 
 def rows_from(
-    name: str, records: Iterable[Record], source_column: str | None, references_column: str | None
+    name: str,
+    records: Iterable[Record],
+    source_column: str | None,
+    references_column: str | None,
+    needs_references: bool = True,
 ) -> list[Row]:
     """Each record's source and references. Pairs whose `is_duplicate` is 0 are left out, and counted on stderr."""
     source_keys, reference_keys = _keys(source_column, _SOURCE_KEYS), _keys(references_column, _REFERENCE_KEYS)
     rows, left_out = [], 0
+    unlabelled, labelled = None, False
     for record in records:
         if not _is_duplicate(record):
             left_out += 1
             continue
         if _ALL_TEXTS_KEY in record.cells and not _family(tuple(record.cells), source_keys):
             source, *references = _texts(record, (_ALL_TEXTS_KEY,), "texts") or [""]
-        else:
+        elif needs_references or references_column or _family(tuple(record.cells), reference_keys):
             source, references = _source(record, source_keys), _texts(record, reference_keys, "references")
+        else:
+            rows.append(Row(_source(record, source_keys), []))
+            unlabelled = unlabelled or record
+            continue
+        labelled = True
         if not source or not any(references):
             raise InputError(f"{record.place}: the {'reference' if source else 'source'} is empty")
         rows.append(Row(source, [text for text in references if text]))
+    if unlabelled and labelled:
+        raise _missing(unlabelled, reference_keys, "references")
+    if unlabelled and len(unlabelled.cells) > 1:
+        print(f"{name}: no column of references among {', '.join(unlabelled.cells)}; using none", file=sys.stderr)
     if left_out:
         print(f"{name}: left out {left_out} pairs whose is_duplicate is 0, and kept {len(rows)}", file=sys.stderr)
     return _not_empty(name, rows)

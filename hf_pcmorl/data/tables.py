@@ -50,6 +50,13 @@ def read_lines(path: Path) -> list[str]:
     return io.StringIO(_read_text(path)).readlines()
 
 
+def possible_headers(lines: list[str]) -> Iterator[tuple[str, ...]]:
+    """The column keys of each line that could head delimited text of several columns, under each delimiter."""
+    for line in lines[:_MOST_LINES_ABOVE_HEADER]:
+        for delimiter in (delimiter for delimiter in _DELIMITERS if delimiter in line):
+            yield tuple(column_key(cell).strip('"') for cell in line.split(delimiter))
+
+
 def dataset_records(name: str, config_name: str | None) -> dict[str, Iterator[Record]]:
     """The records of each split of a data set on the Hub or in a folder."""
     from datasets import load_dataset

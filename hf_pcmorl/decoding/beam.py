@@ -47,4 +47,5 @@ def beam_search(stepper: Stepper, beams: int, length_penalty: float) -> Decoded:
         rows, totals, state = rows[live], totals[live], state.select(parents.gather(1, going)[live].flatten())
 
     missing = best_scores == -torch.inf
-    return Decoded(best_tokens.masked_fill(missing[..., None], stepper.pad), best_lengths * ~missing).trimmed()
+    tokens = best_tokens.masked_fill(missing[..., None], stepper.pad)
+    return Decoded(tokens, best_lengths * ~missing, best_scores).trimmed()

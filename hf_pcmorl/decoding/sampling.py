@@ -1,4 +1,4 @@
-"""Greedy search and sampling: one loop, with two ways to choose a token."""
+"""Greedy search and sampling: one loop, with several ways to choose a token."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,24 @@ from .stepper import Decoded, Stepper
 def greedy(stepper: Stepper) -> Decoded:
     """The likeliest token at every step. Texts have shape (inputs × K, length)."""
     return _write(stepper, lambda scores, rows, position: scores.max(-1).indices)
+
+
+def diverse_greedy(stepper: Stepper, penalty: float) -> Decoded:
+    """Diverse beam search (Vijayakumar et al. 2018) with each slot a group of one beam.
+
+    A token loses `penalty` for each earlier slot of its input that took it at this step.
+    """
+    inputs, slots, _ = stepper.conditions.shape
+
+    def choose(scores: Tensor, rows: Tensor, position: int) -> Tensor:
+        taken, chosen = scores.new_zeros(inputs, scores.shape[1]), torch.empty_like(rows)
+        for slot in range(slots):
+            own = (rows % slots == slot).nonzero()[:, 0]
+            chosen[own] = (scores[own] - penalty * taken[rows[own] // slots]).argmax(-1)
+            taken[rows[own] // slots, chosen[own]] += 1
+        return chosen
+
+    return _write(stepper, choose)
 
 
 def sample(stepper: Stepper, uniforms: Tensor) -> Decoded:

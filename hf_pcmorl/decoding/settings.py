@@ -12,11 +12,15 @@ from transformers import GenerationConfig, PreTrainedModel
 from ..configuration_pcmorl import PCMORLConfig
 from ..errors import InputError, require, require_choice, unknown_name
 
+DEFAULT_R = 0.5
+DEFAULT_GROUP_SIZE = 5
 MAX_GROUP_SIZE = 256
 MAX_BEAMS = 256
 MAX_NEW_TOKENS = 4096
-STRATEGIES = ("top1", "distinct")
+STRATEGIES = ("top1", "distinct", "select")
 DISTINCT_BEAMS = 5  # the paper's M
+POOL_BEAMS = 4
+COPYLESS_BEAMS = 3
 
 # Values that ask for nothing, so any search honours them.
 _NEUTRAL: dict[str, tuple[Any, ...]] = {
@@ -82,6 +86,13 @@ class SearchSettings:
     min_new_tokens: int
     max_new_tokens: int | None
     processors: list[Any]
+    diversity_penalty: float
+    allow_copies: bool
+
+    @property
+    def slots(self) -> int:
+        """The latents to decode for each input."""
+        return max(5, self.group_size) if self.strategy == "select" else self.group_size
 
     def limits(self, source_lengths: Tensor) -> Tensor:
         if self.max_new_tokens is None:
@@ -111,10 +122,24 @@ def search_settings(
     _take_token_ids(asked, config)
 
     do_sample = bool(asked.pop("do_sample", False))
-    default_beams = max(DISTINCT_BEAMS, group_size) if strategy == "distinct" else 1
-    num_beams = check_count("num_beams", asked.pop("num_beams", default_beams), 1, MAX_BEAMS)
-    if do_sample and (num_beams > 1 or strategy == "distinct"):
-        raise InputError("do_sample=True needs num_beams=1 and strategy='top1'")
+    allow_copies = bool(asked.pop("allow_copies", strategy != "select"))
+    if allow_copies and strategy == "select":
+        raise InputError("allow_copies=True needs strategy='top1' or 'distinct'")
+    diversity_penalty = asked.pop("diversity_penalty", 0.0)
+    is_sane = isinstance(diversity_penalty, Real) and float(diversity_penalty) >= 0
+    require(is_sane, "diversity_penalty", "at least 0", diversity_penalty)
+    default_beams = {
+        "top1": 1 if allow_copies or do_sample or diversity_penalty else COPYLESS_BEAMS,
+        "distinct": max(DISTINCT_BEAMS, group_size),
+        "select": POOL_BEAMS if config.latent != "deterministic" else min(MAX_BEAMS, POOL_BEAMS * max(5, group_size)),
+    }
+    num_beams = check_count("num_beams", asked.pop("num_beams", default_beams[strategy]), 1, MAX_BEAMS)
+    if do_sample and diversity_penalty:
+        raise InputError("diversity_penalty needs do_sample=False")
+    if (do_sample or diversity_penalty) and (num_beams > 1 or strategy != "top1"):
+        raise InputError(
+            f"{'do_sample=True' if do_sample else 'diversity_penalty'} needs num_beams=1 and strategy='top1'"
+        )
     if num_beams == 1 and "length_penalty" in asked:
         raise InputError("length_penalty needs num_beams above 1")
     length_penalty = asked.pop("length_penalty", 0.0)
@@ -135,7 +160,16 @@ def search_settings(
     processors += _take_processors(asked, _PROCESSORS | (_SAMPLING_WARPERS if do_sample else {}))
     _refuse_rest(asked)
     return SearchSettings(
-        strategy, group_size, do_sample, num_beams, length_penalty, min_tokens, max_tokens, processors
+        strategy,
+        group_size,
+        do_sample,
+        num_beams,
+        length_penalty,
+        min_tokens,
+        max_tokens,
+        processors,
+        diversity_penalty,
+        allow_copies,
     )
 
 
@@ -182,4 +216,6 @@ def _refuse_rest(asked: dict[str, Any]) -> None:
             raise InputError("num_return_sequences is not supported: use group_size")
         if name in known:
             raise InputError(f"generate does not support {name}={asked[name]!r}")
-        raise unknown_name("generation setting", name, [*known, "group_size", "strategy", "seed"])
+        raise unknown_name(
+            "generation setting", name, [*known, "group_size", "strategy", "seed", "keep", "strict", "allow_copies"]
+        )

@@ -56,9 +56,10 @@ class Decoded:
 
     tokens: Tensor  # (..., length), padded
     lengths: Tensor  # (...), EOS included
+    scores: Tensor | None = None  # (...): what beam search ranked the texts by
 
     def trimmed(self) -> "Decoded":
-        return Decoded(self.tokens[..., : int(self.lengths.max())], self.lengths)
+        return Decoded(self.tokens[..., : int(self.lengths.max())], self.lengths, self.scores)
 
     @property
     def mask(self) -> Tensor:

@@ -1,57 +1,74 @@
-"""The paper's two ways to make a group from K latents."""
+"""The search that the settings ask for, and the paper's two ways to make a group from its texts."""
 
 import warnings
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Sequence
 
 import torch
 from torch import Tensor
 
 from ..randomness import RowRandom
 from .beam import beam_search
-from .sampling import greedy, sample
+from .sampling import diverse_greedy, greedy, sample
 from .settings import SearchSettings
 from .stepper import Decoded, Stepper
 
-Identity = Callable[[list[int]], Hashable]  # two texts are the same where this gives equal values
+NO_TEXT = -1
 
 
-def decode_groups(stepper: Stepper, settings: SearchSettings, random: RowRandom, identity: Identity) -> Tensor:
-    """Token ids of shape (inputs, group_size, length). A stepper with one slot serves the whole group with it."""
+def search(stepper: Stepper, settings: SearchSettings, random: RowRandom) -> Decoded:
+    """Each input's candidates, (inputs, beams × slots, length): every slot's best text, then every second best."""
     inputs, slots, _ = stepper.conditions.shape
     if settings.do_sample:
         # Position by position, so that an input's draws do not depend on the batch's longest limit.
         decoded = sample(stepper, random.uniform(int(stepper.limits.max()), slots).mT)
-    elif settings.num_beams == 1:
+    elif settings.diversity_penalty:
+        decoded = diverse_greedy(stepper, settings.diversity_penalty)
+    elif settings.num_beams == 1 and settings.strategy != "select":
         decoded = greedy(stepper)
     else:
         decoded = beam_search(stepper, settings.num_beams, settings.length_penalty)
-    by_rank = Decoded(
-        decoded.tokens.view(inputs, slots, settings.num_beams, -1).transpose(1, 2).flatten(1, 2),
-        decoded.lengths.view(inputs, slots, settings.num_beams).mT.flatten(1),
-    )
-    if settings.strategy == "distinct":
-        chosen = first_distinct(by_rank, settings.group_size, identity)
-    else:
-        chosen = (torch.arange(settings.group_size, device=decoded.tokens.device) % slots).expand(inputs, -1)
-    return (
-        Decoded(by_rank.tokens.take_along_dim(chosen[..., None], 1), by_rank.lengths.gather(1, chosen)).trimmed().tokens
-    )
+
+    def by_rank(values: Tensor, *rest: int) -> Tensor:
+        return values.view(inputs, slots, settings.num_beams, *rest).transpose(1, 2).flatten(1, 2)
+
+    scores = None if decoded.scores is None else by_rank(decoded.scores)
+    return Decoded(by_rank(decoded.tokens, -1), by_rank(decoded.lengths), scores)
 
 
-def first_distinct(by_rank: Decoded, group_size: int, identity: Identity) -> Tensor:
-    """Strategy 2: indices (inputs, group_size) of the first distinct texts among (inputs, candidates) in rank order."""
+def top1(identities: Sequence[Sequence[Hashable]], slots: int, group_size: int) -> list[list[int]]:
+    """Strategy 1: each slot's best candidate whose identity is not None. A lone slot serves the whole group."""
+    return [
+        [
+            next((at for at in range(slot % slots, len(row), slots) if row[at] is not None), NO_TEXT)
+            for slot in range(group_size)
+        ]
+        for row in identities
+    ]
+
+
+def first_distinct(identities: Sequence[Sequence[Hashable]], group_size: int) -> list[list[int]]:
+    """Strategy 2: the first candidates, in rank order, whose identities differ and are not None."""
     groups, short = [], 0
-    for texts, lengths in zip(by_rank.tokens.tolist(), by_rank.lengths.tolist(), strict=True):
+    for row in identities:
         found: dict[Hashable, int] = {}
-        for index, (text, length) in enumerate(zip(texts, lengths, strict=True)):
-            if length and len(found) < group_size:
-                found.setdefault(identity(text[:length]), index)
+        for index, identity in enumerate(row):
+            if identity is not None:
+                found.setdefault(identity, index)
         short += len(found) < group_size
-        groups.append((list(found.values()) * group_size)[:group_size])
+        groups.append(((list(found.values()) or [NO_TEXT]) * group_size)[:group_size])
     if short:
         warnings.warn(
             f"{short} of {len(groups)} inputs gave fewer than {group_size} distinct texts, so their groups hold "
             "repeats; raise num_beams or r",
             stacklevel=2,
         )
-    return torch.tensor(groups, device=by_rank.tokens.device)
+    return groups
+
+
+def gather(candidates: Decoded, groups: Sequence[Sequence[int]], eos: int, pad: int) -> Tensor:
+    """The (inputs, group_size, length) tokens of the chosen candidates. `NO_TEXT` gives EOS alone."""
+    chosen = torch.tensor(groups, device=candidates.tokens.device)
+    tokens = candidates.tokens.take_along_dim(chosen.clamp(min=0)[..., None], 1)
+    lengths = candidates.lengths.gather(1, chosen.clamp(min=0)).masked_fill(chosen == NO_TEXT, 1)
+    empty = torch.full_like(tokens[0, 0], pad).index_fill(0, chosen.new_zeros(1), eos)
+    return Decoded(torch.where(chosen[..., None] == NO_TEXT, empty, tokens), lengths).trimmed().tokens

@@ -10,10 +10,13 @@ COLUMNS = {
     "bleu4": "BLEU-4",
     "rouge_l": "ROUGE-L",
     "cider": "CIDEr",
+    "meaning": "meaning",
+    "distance": "words changed %",
     "self_cider": "Self-CIDEr",
     "copy_share": "copies %",
     "empty_share": "empty %",
     "unfinished_share": "unfinished %",
+    "short_share": "short groups %",
 }
 
 
@@ -37,24 +40,27 @@ def score_table(systems: Mapping[str, Scores]) -> str:
     return markdown_table(["", *(COLUMNS[name] for name in shown)], rows)
 
 
-def frontier_table(frontier: Sequence[Scores], copy_input: Scores) -> str:
-    return score_table({f"r = {point['r']:g}": point for point in frontier} | {"copying the input": copy_input})
+def frontier_table(frontier: Sequence[Scores], copy_input: Scores | None) -> str:
+    copying = {"copying the input": copy_input} if copy_input else {}
+    return score_table({f"r = {point['r']:g}": point for point in frontier} | copying)
 
 
-def plot_frontiers(frontiers: Mapping[str, Sequence[Mapping[str, Any]]], copy_input: Scores, path: Path) -> None:
-    """CIDEr, and under it the share of copies, against Self-CIDEr: one line for each named sweep."""
+def plot_frontiers(frontiers: Mapping[str, Sequence[Mapping[str, Any]]], copy_input: Scores | None, path: Path) -> None:
+    """CIDEr or, without references, meaning against Self-CIDEr, over the share of copies: a line for each sweep."""
     from matplotlib.figure import Figure
 
+    measure = "cider" if copy_input else "meaning"
     figure = Figure(figsize=(7, 6), layout="constrained")
     fidelity, copies = figure.subplots(2, sharex=True, height_ratios=[3, 1])
     for label, points in frontiers.items():
         diversity = [point["self_cider"] or 0 for point in points]
-        fidelity.plot(diversity, [point["cider"] for point in points], "o-", label=label)
+        fidelity.plot(diversity, [point[measure] for point in points], "o-", label=label)
         copies.plot(diversity, [point["copy_share"] for point in points], "o-")
         for x, point in zip(diversity, points, strict=True):
-            fidelity.annotate(f"{point['r']:g}", (x, point["cider"]), (4, 4), textcoords="offset points", fontsize=8)
-    fidelity.axhline(copy_input["cider"], color="grey", linestyle="--", label="copying the input")
-    fidelity.set(ylabel="Fidelity (CIDEr)", title="Each point is marked with its r")
+            fidelity.annotate(f"{point['r']:g}", (x, point[measure]), (4, 4), textcoords="offset points", fontsize=8)
+    if copy_input:
+        fidelity.axhline(copy_input["cider"], color="grey", linestyle="--", label="copying the input")
+    fidelity.set(ylabel=f"Fidelity ({COLUMNS[measure]})", title="Each point is marked with its r")
     fidelity.legend()
     copies.set(xlabel="Diversity (Self-CIDEr)", ylabel="Copies (%)", ylim=(0, None))
     figure.savefig(path, dpi=110)

@@ -6,9 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from transformers import PreTrainedTokenizerBase
 
-from ..bulk import Generated, encode_texts, generate_texts
+from ..bulk import Generated
+from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..data.rows import Row
+from ..decoding.settings import DEFAULT_GROUP_SIZE
 from ..modeling_pcmorl import PCMORLModel
+from ..ngrams.words import edit_share, words
+from ..paraphrasing import generate_groups
+from ..rewards.meaning import entailment_model
 from .scores import Scorer, Scores
 
 
@@ -19,23 +24,38 @@ class Point(NamedTuple):
 
 
 class Sweep:
-    """Generates and scores groups for the same rows, which it encodes and counts once."""
+    """Generates and scores groups for the same rows. Rows without references are scored on meaning and distance."""
 
     def __init__(self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row]) -> None:
         self.model, self.tokenizer, self.rows = model, tokenizer, rows
-        sources = [row.source for row in rows]
-        self.scorer = Scorer([row.references for row in rows], sources)
-        self._ids = encode_texts(tokenizer, sources, model.config.max_text_tokens, "source")
+        self.sources = [row.source for row in rows]
+        self.has_references = bool(rows[0].references)
+        self.scorer = Scorer([row.references or [row.source] for row in rows], self.sources)
 
-    def at(self, r: float, **generation: Any) -> Point:
-        generated = generate_texts(self.model, self.tokenizer, self._ids, r, **generation)
-        unfinished = 100 - 100 * float(np.mean(generated.finished))
-        return Point(r, generated, self.scorer(generated.texts) | {"unfinished_share": unfinished})
+    def at(self, r: float, strategy: str, group_size: int = DEFAULT_GROUP_SIZE, **generation: Any) -> Point:
+        generated = generate_groups(
+            self.model, self.tokenizer, self.sources, strategy, r=r, group_size=group_size, **generation
+        )
+        scores = self.scorer(generated.texts)
+        if not self.has_references:
+            scores = self._against_sources(generated.texts) | {
+                name: scores[name] for name in ("self_cider", "copy_share")
+            }
+        if strategy == "select":
+            scores["short_share"] = 100 * float(np.mean([len(group) < group_size for group in generated.texts]))
+        else:
+            scores["unfinished_share"] = 100 - 100 * float(np.mean(generated.finished))
+        return Point(r, generated, scores)
 
     def report(self, points: Sequence[Point]) -> dict[str, Any]:
-        """The points' scores as plain data, beside the score of simply copying the input."""
-        return {
-            "inputs": len(self.rows),
-            "frontier": [{"r": point.r} | point.scores for point in points],
-            "copy_input": self.scorer.copy_input,
-        }
+        """The points' scores as plain data and, given references, the score of simply copying the input."""
+        report = {"inputs": len(self.rows), "frontier": [{"r": point.r} | point.scores for point in points]}
+        return report | ({"copy_input": self.scorer.copy_input} if self.has_references else {})
+
+    def _against_sources(self, groups: list[list[str]]) -> Scores:
+        pairs = [(source, text) for source, group in zip(self.sources, groups, strict=True) for text in group]
+        if not pairs:
+            return {"meaning": 0.0, "distance": 0.0}
+        entailment = entailment_model(self.model.config.meaning_model or DEFAULT_MEANING_MODEL, self.model.device)
+        distances = [edit_share(words(text), words(source)) for source, text in pairs]
+        return {"meaning": 100 * float(entailment.both_ways(pairs).mean()), "distance": 100 * float(np.mean(distances))}

@@ -47,7 +47,7 @@ def cider_d(outputs: Vectors, references: Vectors, reference_starts: np.ndarray,
 
 
 @njit(cache=True)
-def _similarities(vectors: Vectors, groups: np.ndarray) -> np.ndarray:
+def similarities(vectors: Vectors, groups: np.ndarray) -> np.ndarray:
     words, starts = vectors.texts.words, vectors.texts.word_starts
     count, size = groups.shape
     matrices = np.zeros((count, size, size))
@@ -67,7 +67,12 @@ def _similarities(vectors: Vectors, groups: np.ndarray) -> np.ndarray:
 
 def self_cider(vectors: Vectors, groups: np.ndarray) -> np.ndarray:
     """−ln(√λ_max / Σ √λ_i) / ln K, from 0 to 1, for each row of the (groups, K) text indices. K is at least 2."""
-    eigenvalues = np.linalg.eigvalsh(_similarities(vectors, groups))
+    return diversity(similarities(vectors, groups))
+
+
+def diversity(matrices: np.ndarray) -> np.ndarray:
+    """Self-CIDEr from (groups, K, K) similarities."""
+    eigenvalues = np.linalg.eigvalsh(matrices)
     roots = np.sqrt(np.where(eigenvalues > _ROUNDING_NOISE, eigenvalues, 0))
     ratio = np.divide(roots.sum(1), roots[:, -1], out=np.ones(len(roots)), where=roots[:, -1] > 0)
-    return np.log(ratio) / np.log(groups.shape[1])
+    return np.log(ratio) / np.log(matrices.shape[1])

@@ -1,12 +1,17 @@
 """Inverse document frequencies, and texts weighted by them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from ..errors import InputError
-from .counts import ORDERS, Texts
+from .counts import ORDERS, Texts, count_ngrams, starts_of
+from .words import words
+
+_MOST_SAVED = 16384
+_LEAST_SAVED_FREQUENCY = 5  # a rarer n-gram's hash could confirm that a text was trained on
 
 
 class Vectors(NamedTuple):
@@ -20,6 +25,8 @@ class Vectors(NamedTuple):
 class IDF:
     """ln N − ln max(1, df), where a document is all the references of one input."""
 
+    _floor = 1
+
     def __init__(self, references: Texts, document_starts: np.ndarray) -> None:
         self.documents = len(document_starts) - 1
         if self.documents < 2:
@@ -30,7 +37,25 @@ class IDF:
         self._keys, self._frequencies = _document_frequencies(references, document_starts)
 
     def weigh(self, texts: Texts) -> Vectors:
-        return Vectors(texts, *_weigh(texts, self._keys, self._frequencies, self.documents))
+        return Vectors(texts, *_weigh(texts, self._keys, self._frequencies, self.documents, self._floor))
+
+
+class SavedIDF(IDF):
+    """From a `common_ngrams` table. What it lacks counts as a little rarer than its rarest; if empty, all weigh alike."""
+
+    def __init__(self, table: np.ndarray, documents: int) -> None:
+        self._keys, self._frequencies = _tabulate(table[:, 0].astype(np.uint64), table[:, 1].astype(np.int32))
+        self._floor = int(table[:, 1].min()) - 1 if len(table) else 1
+        self.documents = max(2, documents)
+
+
+def common_ngrams(references: Sequence[Sequence[str]]) -> tuple[np.ndarray, int]:
+    """The IDF that is saved with a model: (n-grams, 2) hashes and frequencies, and the number of documents."""
+    counted = count_ngrams(words(text) for texts in references for text in texts)
+    keys, frequencies = _document_frequencies(counted, starts_of(references))
+    common = np.flatnonzero(frequencies >= _LEAST_SAVED_FREQUENCY)
+    kept = common[np.argsort(-frequencies[common], kind="stable")[:_MOST_SAVED]]
+    return np.stack([keys[kept].astype(np.int64), frequencies[kept]], axis=1), len(references)
 
 
 @njit(cache=True, inline="always")
@@ -44,11 +69,26 @@ def _slot(keys: np.ndarray, frequencies: np.ndarray, gram: np.uint64) -> np.int6
 
 
 @njit(cache=True)
-def _document_frequencies(texts: Texts, document_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _empty_table(entries: int) -> tuple[np.ndarray, np.ndarray]:
     size = 2
-    while size < 1.25 * len(texts.grams) + 1:
+    while size < 1.25 * entries + 1:
         size *= 2
-    keys, frequencies, last_seen = np.zeros(size, np.uint64), np.zeros(size, np.int32), np.full(size, -1, np.int32)
+    return np.zeros(size, np.uint64), np.zeros(size, np.int32)
+
+
+@njit(cache=True)
+def _tabulate(grams: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    keys, frequencies = _empty_table(len(grams))
+    for at, gram in enumerate(grams):
+        slot = _slot(keys, frequencies, gram)
+        keys[slot], frequencies[slot] = gram, counts[at]
+    return keys, frequencies
+
+
+@njit(cache=True)
+def _document_frequencies(texts: Texts, document_starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    keys, frequencies = _empty_table(len(texts.grams))
+    last_seen = np.full(len(keys), -1, np.int32)
     bounds = texts.span_starts[ORDERS * document_starts]
     for document in range(len(bounds) - 1):
         for gram in texts.grams[bounds[document] : bounds[document + 1]]:
@@ -60,11 +100,13 @@ def _document_frequencies(texts: Texts, document_starts: np.ndarray) -> tuple[np
 
 
 @njit(cache=True)
-def _weigh(texts: Texts, keys: np.ndarray, frequencies: np.ndarray, documents: int) -> tuple[np.ndarray, np.ndarray]:
+def _weigh(
+    texts: Texts, keys: np.ndarray, frequencies: np.ndarray, documents: int, floor: int
+) -> tuple[np.ndarray, np.ndarray]:
     weights, norms = np.empty(len(texts.grams)), np.zeros(len(texts.span_starts) - 1)
     for span in range(len(norms)):
         for at in range(texts.span_starts[span], texts.span_starts[span + 1]):
             frequency = frequencies[_slot(keys, frequencies, texts.grams[at])]
-            weights[at] = texts.counts[at] * np.log(documents / max(1, frequency))
+            weights[at] = texts.counts[at] * np.log(documents / max(floor, frequency))
             norms[span] += weights[at] ** 2
     return weights, np.sqrt(norms)

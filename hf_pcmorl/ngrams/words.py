@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = r"\p{L}\p{N}"
@@ -24,3 +25,8 @@ def is_copy(output: Sequence[str], source: Sequence[str]) -> bool:
     """Whether the output's words hold all of the source's, in order."""
     remaining = iter(output)
     return bool(source) and all(word in remaining for word in source)
+
+
+def edit_share(output: Sequence[str], source: Sequence[str]) -> float:
+    """The words inserted, deleted or replaced, as a share of the source's."""
+    return Levenshtein.distance(output, source) / max(1, len(source))

@@ -1,12 +1,18 @@
 """The settings that every trainer has. `docs/training.md` describes them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
+from ..configuration_pcmorl import PCMORLConfig
 from ..errors import InputError, require, require_choice
 
 
 @dataclass
 class TrainingArguments:
+    needs_references: ClassVar[bool] = True
+    # From scratch, under LoRA, and for a pretrained backbone tuned in full.
+    default_learning_rates: ClassVar[tuple[float, float, float]] = (5e-3, 1e-3, 1e-4)
+
     output_dir: str | None = None
     model_name_or_path: str | None = None
 
@@ -24,7 +30,7 @@ class TrainingArguments:
     max_steps: int | None = None
     num_train_epochs: float = 3.0
     optim: str = "muon"
-    learning_rate: float = 5e-3
+    learning_rate: float | None = None
     lr_scheduler_type: str = "linear"
     warmup_steps: int = 100
     weight_decay: float = 0.01
@@ -64,6 +70,11 @@ class TrainingArguments:
         require_choice("lr_scheduler_type", self.lr_scheduler_type, ["linear", "cosine", "constant", "inverse_sqrt"])
         require_choice("mixed_precision", self.mixed_precision, ["auto", "no", "bf16", "fp16"])
 
+    def for_model(self, config: PCMORLConfig) -> "TrainingArguments":
+        """These arguments, with the learning rate that suits the model if none was given."""
+        kind = 0 if config.backbone != "pretrained" else 1 if config.lora_rank else 2
+        return replace(self, learning_rate=self.learning_rate or self.default_learning_rates[kind])
+
     def _require_above(self, bound: int, *names: str) -> None:
         for name in names:
             value = getattr(self, name)
@@ -71,4 +82,5 @@ class TrainingArguments:
 
     def _require_not_negative(self, *names: str) -> None:
         for name in names:
-            require(getattr(self, name) >= 0, name, "at least 0", getattr(self, name))
+            value = getattr(self, name)
+            require(value is None or value >= 0, name, "at least 0", value)

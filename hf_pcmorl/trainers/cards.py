@@ -30,8 +30,7 @@ pipe = hf_pcmorl.pipeline({location!r})
 pipe("How can I learn to cook?", r=0.8, group_size=5, seed=0)
 ```
 
-The model was trained from scratch, so it knows only the language and the kind of text in its training data. Nothing \
-checks that an output keeps the input's meaning, names or numbers.
+{origin} The pipeline checks each output's numbers, names and negations{meaning_check}; it can still be wrong.
 
 ## Validation
 
@@ -43,6 +42,11 @@ Groups of {group_size}, strategy `top1`. These rows chose the checkpoint, so the
 
 {settings}
 """
+_ORIGINS = {
+    "xlan": "The model was trained from scratch, so it knows only the language and the kind of text in its data.",
+    "pretrained": "The backbone was tuned in full, and all its weights are here.",
+    "adapter": "These weights are a LoRA adapter: the backbone that `config.json` names is loaded with them.",
+}
 
 
 def write_training_card(
@@ -54,18 +58,23 @@ def write_training_card(
         pipeline_tag="text-generation",
         tags=["hf-pcmorl", "paraphrase", "diverse-generation", model.config.latent],
     )
-    settings = [[name, str(value)] for name, value in state.settings.items() if name != "model_name_or_path"]
+    settings = [
+        [name, str(value)] for name, value in state.settings.items() if not name.endswith(("_or_path", "_model"))
+    ]
+    backbone = Path(model.config.backbone_name_or_path or model.config.backbone).name
     card = _CARD.format(
         metadata=metadata.to_yaml(),
         title=objective.title,
         parameters=model.num_parameters(),
-        backbone=model.config.backbone,
+        backbone=backbone,
+        origin=_ORIGINS["adapter" if model.config.lora_rank else model.config.backbone],
+        meaning_check=", and has an entailment model check its meaning" if model.config.meaning_model else "",
         latent=model.config.latent,
         stage=objective.description,
         step=state.step,
         location=repo_id or "path/to/this/model",
         group_size=arguments.group_size,
-        validation=frontier_table(latest["frontier"], latest["copy_input"]),
+        validation=frontier_table(latest["frontier"], latest.get("copy_input")),
         settings=markdown_table(["Setting", "Value"], settings),
     )
     (folder / "README.md").write_text(card, encoding="utf-8")

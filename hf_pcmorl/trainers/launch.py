@@ -9,17 +9,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-import torch
 from accelerate import Accelerator
-from transformers import PreTrainedTokenizerBase
 from transformers.utils import logging
 
-from ..configuration_pcmorl import PCMORLConfig
+from ..data.representable import representable_rows
 from ..data.rows import Row
-from ..data.vocabulary import subword_tokenizer, word_tokenizer
 from ..errors import InputError, one_line_errors
 from ..loading import load_model
-from ..modeling_pcmorl import PCMORLModel
 from .arguments import TrainingArguments
 from .checkpoints import OutputFolder, TrainerState, read_state
 from .hardware import start_accelerator
@@ -30,6 +26,7 @@ from .objective import Objective
 from .parsing import parse_arguments
 from .rl import RLArguments, RLObjective
 from .splits import read_splits
+from .start import starting_model
 
 # These may differ when a run resumes: they say where things are and how they run, not what is learned.
 _FREE_ON_RESUME = {
@@ -70,21 +67,18 @@ def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, 
     logging.set_verbosity_error()
     checkpoint = OutputFolder(str(arguments.output_dir)).latest()
     accelerator = start_accelerator(arguments)
-    train_rows, validation_rows = read_splits(arguments)
-    state = _state(checkpoint, arguments, model_fields, train_rows, validation_rows)
+    train_rows, validation_rows, numbers = read_splits(arguments)
     hub = _hub(accelerator, arguments)
 
-    if checkpoint is not None:
-        model, tokenizer = load_model(checkpoint)
-    elif arguments.model_name_or_path is not None:
-        model, tokenizer = load_model(arguments.model_name_or_path, model_fields)
-    else:
-        assert isinstance(arguments, MLEArguments)
-        model, tokenizer = _new_model(arguments, model_fields, train_rows)
+    model, tokenizer = load_model(checkpoint) if checkpoint else starting_model(arguments, model_fields, train_rows)
+    arguments = arguments.for_model(model.config)
+    state = _state(checkpoint, arguments, model_fields, train_rows, validation_rows)
+    if model.config.backbone == "pretrained":
+        train_rows = representable_rows(tokenizer, train_rows, numbers, "training")
     if arguments.num_beams is not None:
         model.generation_config.num_beams = arguments.num_beams
 
-    objective = make_objective(model.float(), tokenizer, train_rows, arguments)
+    objective = make_objective(model.float().to(accelerator.device), tokenizer, train_rows, arguments)
     trainer = Trainer(accelerator, objective, arguments, validation_rows, state, hub)
     accelerator.init_trackers("logs", {name: str(value) for name, value in state.settings.items()})
     try:
@@ -124,20 +118,3 @@ def _hub(accelerator: Accelerator, arguments: TrainingArguments) -> HubRepositor
         return None
     repo_id = arguments.hub_model_id or Path(str(arguments.output_dir)).resolve().name
     return HubRepository(repo_id, arguments.hub_private_repo)
-
-
-def _new_model(
-    arguments: MLEArguments, model_fields: dict[str, Any], rows: list[Row]
-) -> tuple[PCMORLModel, PreTrainedTokenizerBase]:
-    config = PCMORLConfig(**model_fields)
-    texts = [text for row in rows for text in (row.source, *row.references)]
-    if arguments.vocabulary == "word":
-        tokenizer = word_tokenizer(texts, config.vocab_size, arguments.min_word_count)
-    else:
-        tokenizer = subword_tokenizer(texts, config.vocab_size)
-    config.vocab_size = len(tokenizer)
-    torch.manual_seed(arguments.seed)
-    model = PCMORLModel(config)
-    if tokenizer.unk_token_id is not None:
-        model.generation_config.suppress_tokens = [tokenizer.unk_token_id]
-    return model, tokenizer

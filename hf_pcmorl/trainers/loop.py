@@ -12,7 +12,7 @@ import torch
 from accelerate import Accelerator
 from tqdm.auto import tqdm
 
-from ..batching import TRAINING_CELLS, bounded_runs
+from ..batching import bounded_runs
 from ..data.rows import Row
 from ..errors import InputError, require
 from ..metrics.display import frontier_table
@@ -47,7 +47,7 @@ class Trainer:
         require(has_enough, "batch_size", "large enough to give every process an example", arguments.batch_size)
         # The loss must go through the wrapped module, or processes would not share their gradients.
         self.wrapped = accelerator.prepare(objective)
-        optimizers = build_optimizers(objective, arguments, accelerator.mixed_precision)
+        optimizers = build_optimizers(objective.model, arguments, accelerator.mixed_precision)
         self.optimizers = [accelerator.prepare(optimizer) for optimizer in optimizers]
 
     def train(self, checkpoint: Path | None) -> None:
@@ -104,7 +104,7 @@ class Trainer:
         return [
             part[run].tolist()
             for part in np.array_split(own, self.arguments.gradient_accumulation_steps)
-            for run in bounded_runs(costs[part].tolist(), TRAINING_CELLS)
+            for run in bounded_runs(costs[part].tolist(), self.objective.training_cells)
         ]
 
     def _across_processes(self, parts: Iterable[Sums]) -> Sums:
@@ -121,7 +121,7 @@ class Trainer:
             )
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = learning_rate(self.arguments, self.state.step, self.total_steps)
+                group["lr"] = group["gain"] * learning_rate(self.arguments, self.state.step, self.total_steps)
             optimizer.step()
             optimizer.zero_grad()
         self.state.step += 1
@@ -146,13 +146,16 @@ class Trainer:
         arguments, state = self.arguments, self.state
         self.objective.eval()
         with self.accelerator.autocast():
-            points = [self.validation.at(r, group_size=arguments.group_size, seed=0) for r in arguments.validation_r]
+            points = [
+                self.validation.at(r, group_size=arguments.group_size, strategy="top1", seed=0)
+                for r in arguments.validation_r
+            ]
             figures = self.objective.validate(self.validation.rows, {point.r: point.generated for point in points})
         report = self.validation.report(points)
         state.validations.append({"step": state.step} | figures | report)
         if figures["objective"] > state.best["objective"]:
             state.best_step = state.step
-        table = frontier_table(report["frontier"], report["copy_input"])
+        table = frontier_table(report["frontier"], report.get("copy_input"))
         self._say(f"Validation at step {state.step}: objective {figures['objective']:.4f}\n{table}")
         scores = {f"r={point.r}/{name}": value for point in points for name, value in point.scores.items()}
         logged = {f"validation/{name}": value for name, value in (figures | scores).items() if value is not None}

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from ..batching import TRAINING_CELLS, bounded_runs
+from ..batching import bounded_runs
 from ..bulk import Generated
 from ..data.rows import Row, pairs
 from ..errors import require_choice
@@ -64,7 +64,7 @@ class MLEObjective(Objective):
         held = sorted(self._encode_pairs(rows, both_directions=False), key=lambda pair: len(pair[0]))
         totals = self._totals(held)
         loss = 0.0
-        for run in bounded_runs([len(source) * len(target) for source, target in held], TRAINING_CELLS):
+        for run in bounded_runs([len(source) * len(target) for source, target in held], self.training_cells):
             random = RowRandom(((self.arguments.seed, at) for at in range(run.start, run.stop)), self.model.device)
             loss += float(self.forward(self._batch(held[run], random, self.arguments.kl_weight), totals)[0])
         return {"objective": -loss}

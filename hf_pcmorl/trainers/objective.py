@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 from transformers import PreTrainedTokenizerBase
 
-from ..batching import pad_right
+from ..batching import TRAINING_CELLS, cells, pad_right
 from ..bulk import Generated, encode_texts
 from ..data.rows import Row
 from ..modeling_pcmorl import PCMORLModel
@@ -41,6 +41,11 @@ class Objective(nn.Module, ABC):
     @abstractmethod
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
         """Figures on validation rows and their groups by r. The best model has the highest "objective"."""
+
+    @property
+    def training_cells(self) -> int:
+        """The size of one backward pass. A pretrained backbone keeps many more activations for each token."""
+        return cells(TRAINING_CELLS // (16 if self.model.config.backbone == "pretrained" else 1), self.model.device)
 
     def encode(self, texts: Sequence[str]) -> dict[str, list[int]]:
         distinct = list(dict.fromkeys(texts))

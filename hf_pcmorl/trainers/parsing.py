@@ -15,7 +15,16 @@ from .arguments import TrainingArguments
 
 Arguments = TypeVar("Arguments", bound=TrainingArguments)
 
-_NOT_FLAGS = ("format_version", "is_encoder_decoder", "reward_names", "diversity_reward")
+_NOT_FLAGS = (
+    "format_version",
+    "is_encoder_decoder",
+    "reward_names",
+    "diversity_reward",
+    "backbone",
+    "backbone_config",
+    "idf_size",
+    "idf_documents",
+)
 ModelFlags = make_dataclass(
     "ModelFlags",
     [

@@ -10,7 +10,7 @@ For each input, draw one r and K latents. With each latent decode a sample ỹ_k
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -18,31 +18,38 @@ from torch import Tensor
 from transformers import PreTrainedTokenizerBase, TemperatureLogitsWarper
 
 from ..bulk import Generated, decode_texts
+from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..data.rows import Row, with_all_paraphrases
 from ..decoding.sampling import greedy, sample
 from ..decoding.settings import default_limits
 from ..decoding.stepper import Decoded
-from ..errors import InputError
+from ..errors import InputError, require_choice
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import is_copy, words
 from ..preference import checked_r, preference_from_r
 from ..randomness import RowRandom
 from ..rewards.advantages import Rollout
 from ..rewards.interface import Groups
-from ..rewards.mix import RewardMix, paper_rewards
+from ..rewards.meaning import MeaningReward
+from ..rewards.mix import RewardMix, meaning_rewards, paper_rewards
 from .arguments import TrainingArguments
 from .objective import Objective, Sums
+
+_DEFAULT_BETAS = {"cider": 3.0, "meaning": 1.0}
 
 
 @dataclass
 class RLArguments(TrainingArguments):
+    needs_references: ClassVar[bool] = False
+    default_learning_rates: ClassVar[tuple[float, float, float]] = (3e-4, 1e-4, 1e-5)
+
     batch_size: int = 32
     num_train_epochs: float = 1.0
-    learning_rate: float = 3e-4
     warmup_steps: int = 20
     weight_decay: float = 0.0
+    reward: str = "auto"
     alpha: float = 0.5
-    beta: float = 3.0
+    beta: float | None = None
     reward_copies: bool = False
     temperature: float = 0.6
     max_references: int = 8
@@ -54,6 +61,7 @@ class RLArguments(TrainingArguments):
             raise InputError("--model_name_or_path is required: RL starts from a model trained by training/mle.py")
         self._require_above(0, "temperature", "max_references")
         self._require_not_negative("alpha", "beta", "mle_weight")
+        require_choice("reward", self.reward, ["auto", *_DEFAULT_BETAS])
 
 
 class RLBatch(NamedTuple):
@@ -76,10 +84,9 @@ class RLObjective(Objective):
     ) -> None:
         super().__init__(model, tokenizer)
         self.arguments = arguments
-        self.rewards: RewardMix = paper_rewards(
-            [row.references for row in rows], arguments.alpha, arguments.beta, arguments.reward_copies
-        )
-        if arguments.both_directions:
+        self.rewards = _rewards(model, rows, arguments)
+        self.is_anchored = bool(arguments.mle_weight and rows[0].references)
+        if arguments.both_directions and rows[0].references:
             rows = with_all_paraphrases(rows, arguments.max_references, arguments.seed)
         self.rows = rows
         self.ids = self.encode([text for row in rows for text in (row.source, *row.references)])
@@ -90,10 +97,10 @@ class RLObjective(Objective):
 
     def train(self, mode: bool = True) -> "RLObjective":
         """Dropout stays off, so that the gradient is that of the policy that was sampled."""
-        super().train(mode)
+        super().train(False)
         for module in self.modules():
-            if isinstance(module, torch.nn.Dropout):
-                module.eval()
+            if isinstance(module, torch.nn.RNNBase):  # cuDNN gives gradients only in training mode
+                module.train(mode)
         return self
 
     def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[RLBatch, Sums]:
@@ -121,7 +128,7 @@ class RLObjective(Objective):
         figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(rollout.greedy)
         sums = {name: noise.new_tensor(value) for name, value in figures.items()}
         totals = {"tokens": samples.lengths.sum().float(), "inputs": noise.new_tensor(len(rows))}
-        labels = self.pad([self.ids[row.references[step % len(row.references)]] for row in rows])
+        labels = self.pad([self.ids[_reference(row, step)] for row in rows])
         totals["reference_tokens"] = (labels != self.model.config.pad_token_id).sum().float()
         dropped = random.uniform() < self.arguments.latent_dropout
         return RLBatch(input_ids, preference, noise, samples, advantages, labels, dropped, sums), totals
@@ -139,7 +146,7 @@ class RLObjective(Objective):
             memory, inputs, conditions[rows], samples.tokens, samples.mask, self.arguments.temperature
         )
         loss = -(batch.advantages[rows, : log_probs.shape[1]] * log_probs).sum() / totals["tokens"]
-        if self.arguments.mle_weight:
+        if self.is_anchored:
             loss = loss + self.arguments.mle_weight * self._reference_loss(batch, totals)
         return loss, {name: value / totals["inputs"] for name, value in batch.sums.items()}
 
@@ -152,6 +159,8 @@ class RLObjective(Objective):
         return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
+        if "cider" in self.rewards.rewards and not rows[0].references:
+            raise InputError("the CIDEr reward needs references, and the validation rows have none")
         rewards = {f"r={r}/reward": float(self.reward_of(rows, texts, r).mean()) for r, texts in groups.items()}
         return rewards | {"objective": float(np.mean(list(rewards.values())))}
 
@@ -162,6 +171,26 @@ class RLObjective(Objective):
         prefixes = [text[: end + 1] for text in tokens.tolist() for end in range(len(text))]
         texts = self.tokenizer.batch_decode(prefixes, skip_special_tokens=True)
         return np.reshape([len(text.strip()) for text in texts], (-1, self.arguments.group_size, tokens.shape[1]))
+
+
+def _rewards(model: PCMORLModel, rows: Sequence[Row], arguments: RLArguments) -> RewardMix:
+    """The rewards that were asked for. The model's config records them, so that selection pursues the same."""
+    config, reward = model.config, arguments.reward
+    if reward == "auto":
+        reward = "cider" if rows[0].references and config.meaning_model is None else "meaning"
+    beta = _DEFAULT_BETAS[reward] if arguments.beta is None else arguments.beta
+    config.reward_names = [reward, config.diversity_reward]
+    if reward == "meaning":
+        config.meaning_model = config.meaning_model or DEFAULT_MEANING_MODEL
+        meaning = MeaningReward(config.meaning_model, model.device)
+        return meaning_rewards([row.source for row in rows], meaning, arguments.alpha, beta)
+    if not rows[0].references:
+        raise InputError("--reward cider needs references, and the training rows have none")
+    return paper_rewards([row.references for row in rows], arguments.alpha, beta, arguments.reward_copies)
+
+
+def _reference(row: Row, step: int) -> str:
+    return row.references[step % len(row.references)] if row.references else row.source
 
 
 def _groups(rows: Sequence[Row], generated: Generated) -> Groups:

@@ -1,0 +1,150 @@
+"""Paraphrases as users want them: distinct, whole, in the input's style, and with nothing lost or invented."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedTokenizerBase
+
+from .bulk import Generated, check_texts, encode_texts, generate_texts
+from .data.representable import round_trips
+from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, check_count
+from .errors import InputError
+from .grouping import Keep, checked_keep
+from .modeling_pcmorl import PCMORLModel
+from .ngrams.words import is_copy, words
+from .preference import checked_r
+from .text.facts import NUMBER, names
+from .text.sentences import split_sentences
+from .text.stand_ins import Masked, fragile_spans, mask, occurrences, phrase_pattern
+from .text.style import in_style_of, plain
+
+MAX_CHARACTERS = 100_000
+MAX_SELECTED = 50
+_SECOND_TRY_GAIN = 2  # times the group size
+
+
+class Sentence(NamedTuple):
+    text: str
+    r: float
+    keep: tuple[str, ...]
+
+
+def paraphrase(
+    model: PCMORLModel,
+    tokenizer: PreTrainedTokenizerBase,
+    texts: Sequence[str],
+    r: float | Sequence[float] | Tensor = DEFAULT_R,
+    group_size: int = DEFAULT_GROUP_SIZE,
+    keep: Sequence[Sequence[str]] | None = None,
+    seed: int | None = None,
+    **generation: Any,
+) -> list[list[str]]:
+    """Up to `group_size` paraphrases of each text. `keep` has a list of phrases for each text."""
+    check_texts(texts, MAX_CHARACTERS, "input")
+    group_size = check_count("group_size", group_size, 1, MAX_SELECTED)
+    keep = keep or [()] * len(texts)
+    seed = int(torch.randint(2**62, ())) if seed is None else seed
+    pieces = [split_sentences(text, occurrences(text, kept)) for text, kept in zip(texts, keep, strict=True)]
+    sentences = [
+        [
+            Sentence(piece, text_r, tuple(phrase for phrase in kept if occurrences(piece, [phrase])))
+            for piece in parts[1::2]
+        ]
+        for parts, text_r, kept in zip(pieces, checked_r(r, len(texts)).tolist(), keep, strict=True)
+    ]
+    _check_lengths(tokenizer, sentences, model.config.max_text_tokens)
+
+    groups: dict[Sentence, list[str]] = {sentence: [] for own in sentences for sentence in own}
+    for is_second_try in (False, True):
+        short = [sentence for sentence, group in groups.items() if len(group) < group_size]
+        masked = {sentence: _masked(tokenizer, sentence, is_second_try) for sentence in short}
+        asked = [sentence for sentence in short if words(masked[sentence].prose)]
+        generated = generate_texts(
+            model,
+            tokenizer,
+            encode_texts(
+                tokenizer, [plain(masked[one].text) for one in asked], model.config.max_text_tokens, "sentence"
+            ),
+            [sentence.r for sentence in asked],
+            group_size * (_SECOND_TRY_GAIN if is_second_try else 1),
+            "select",
+            seed,
+            keep=[list(map(plain, sentence.keep)) for sentence in asked],
+            **generation,
+        )
+        for sentence, outputs in zip(asked, generated.texts, strict=True):
+            finished = [_finished(sentence, masked[sentence], output) for output in outputs if output]
+            groups[sentence] = _new_texts(sentence.text, groups[sentence] + finished, group_size)
+    return [
+        _joined(parts, [groups[sentence] for sentence in own]) for parts, own in zip(pieces, sentences, strict=True)
+    ]
+
+
+def _check_lengths(tokenizer: PreTrainedTokenizerBase, sentences: list[list[Sentence]], limit: int) -> None:
+    for number, own in enumerate(sentences, 1):
+        for sentence in (sentence for sentence in own if len(sentence.text.encode()) > limit - 3):
+            shown = plain(_masked(tokenizer, sentence, False).text)
+            if (tokens := len(tokenizer(shown, verbose=False)["input_ids"])) > limit:
+                raise InputError(
+                    f"input {number} has a sentence ({shown[:30]!r}…) of {tokens} tokens; the limit is {limit}"
+                )
+
+
+def _masked(tokenizer: PreTrainedTokenizerBase, sentence: Sentence, is_second_try: bool) -> Masked:
+    """A first try shows the model all that it can write. A second hides what it may have failed to keep."""
+    text = sentence.text
+    spans = fragile_spans(text, partial(round_trips, tokenizer))
+    if is_second_try:
+        spans += occurrences(text, [*sentence.keep, *names(text)]) + [found.span() for found in NUMBER.finditer(text)]
+    return mask(text, spans)
+
+
+def _finished(sentence: Sentence, masked: Masked, output: str) -> str:
+    text = masked.restore(in_style_of(masked.text, output))
+    for start, end in occurrences(sentence.text, sentence.keep):
+        if (typed := sentence.text[start:end]) not in text:
+            text = phrase_pattern(typed).sub(typed.replace("\\", r"\\"), text)
+    return text
+
+
+def _new_texts(source: str, texts: list[str], most: int) -> list[str]:
+    """The first texts that are no copy of the source and differ from each other in their words."""
+    source_words, distinct = words(source), dict[tuple[str, ...], str]()
+    for text in texts:
+        if not is_copy(text_words := words(text), source_words):
+            distinct.setdefault(tuple(text_words), text)
+    return list(islice(distinct.values(), most))
+
+
+def _joined(pieces: list[str], groups: list[list[str]]) -> list[str]:
+    """Whole texts. A sentence with fewer paraphrases than the others repeats them; one with none stays as it is."""
+    texts = []
+    for slot in range(max(map(len, groups), default=0)):
+        parts = list(pieces)
+        parts[1::2] = [
+            group[slot % len(group)] if group else own for group, own in zip(groups, pieces[1::2], strict=True)
+        ]
+        texts.append("".join(parts).strip())
+    return _new_texts("".join(pieces), texts, len(texts))
+
+
+def generate_groups(
+    model: PCMORLModel,
+    tokenizer: PreTrainedTokenizerBase,
+    texts: Sequence[str],
+    strategy: str = "select",
+    keep: Keep = None,
+    **options: Any,
+) -> Generated:
+    """Checked paraphrases under "select"; under the paper's strategies, the model's own texts."""
+    if strategy == "select":
+        groups = paraphrase(model, tokenizer, texts, keep=checked_keep(keep, len(texts)), **options)
+        return Generated(groups, [[True] * len(group) for group in groups])
+    if keep:
+        raise InputError("keep needs strategy='select'")
+    sources = encode_texts(tokenizer, texts, model.config.max_text_tokens, "input")
+    return generate_texts(model, tokenizer, sources, strategy=strategy, **options)

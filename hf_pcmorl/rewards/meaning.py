@@ -1,0 +1,99 @@
+"""Rewards that need no references, and pay nothing for a copy: meaning kept, and distance from the source."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+from ..batching import bounded_runs, cells
+from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
+from ..errors import InputError
+from ..ngrams.words import edit_share, is_copy, words
+from ..quiet import quiet_transformers
+
+_BATCH_TOKENS = 2000
+
+
+class Entailment:
+    """A natural language inference model: any sequence classifier with a label named "entailment"."""
+
+    def __init__(self, name_or_path: str, device: torch.device | str = "cpu", **hub_options: Any) -> None:
+        try:
+            with quiet_transformers():
+                self.tokenizer = AutoTokenizer.from_pretrained(name_or_path, **hub_options)
+                self.model = AutoModelForSequenceClassification.from_pretrained(
+                    name_or_path, use_safetensors=True, dtype=torch.float32, **hub_options
+                ).to(device)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot open the meaning model {name_or_path}: {error}") from error
+        labels = {label.lower(): index for index, label in self.model.config.id2label.items()}
+        if "entailment" not in labels:
+            raise InputError(f"the meaning model {name_or_path} has no entailment label, only {', '.join(labels)}")
+        self.label = labels["entailment"]
+
+    @torch.no_grad()
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """The probability that each pair's first text entails its second."""
+        distinct = {pair: at for at, pair in enumerate(dict.fromkeys(pairs))}
+        if not distinct:
+            return np.zeros(0)
+        encoded = self.tokenizer(*map(list, zip(*distinct, strict=True)), truncation=True)
+        lengths = np.array([len(ids) for ids in encoded["input_ids"]])
+        order, probabilities = lengths.argsort(kind="stable"), np.zeros(len(distinct))
+        for run in bounded_runs(lengths[order].tolist(), cells(_BATCH_TOKENS, self.model.device)):
+            rows = {name: [values[at] for at in order[run]] for name, values in encoded.items()}
+            batch = self.tokenizer.pad(rows, return_tensors="pt", verbose=False).to(self.model.device)
+            probabilities[order[run]] = self.model(**batch).logits.float().softmax(-1)[:, self.label].cpu().numpy()
+        return probabilities[[distinct[pair] for pair in pairs]]
+
+    def both_ways(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """The lesser of the two directions: one falls when something is added, the other when something is dropped."""
+        return self([*pairs, *((second, first) for first, second in pairs)]).reshape(2, -1).min(0)
+
+
+@lru_cache(maxsize=2)
+def entailment_model(name_or_path: str, device: torch.device | str) -> Entailment:
+    """One copy serves selection, rewards and evaluation."""
+    return Entailment(name_or_path, device)
+
+
+def _is_paid(outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None) -> np.ndarray:
+    flags = finished or [True] * len(outputs)
+    cases = zip(map(words, outputs), map(words, sources), flags, strict=True)
+    return np.array([ended and bool(output) and not is_copy(output, source) for output, source, ended in cases], bool)
+
+
+class MeaningReward:
+    """The probability, from 0 to 1, that output and source entail each other. A copy or an unfinished text earns 0."""
+
+    def __init__(self, name_or_path: str = DEFAULT_MEANING_MODEL, device: torch.device | str = "cpu") -> None:
+        self.entailment = entailment_model(name_or_path, torch.device(device))
+
+    def __call__(
+        self, outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None = None
+    ) -> np.ndarray:
+        paid, values = _is_paid(outputs, sources, finished), np.zeros(len(outputs))
+        values[paid] = self.entailment.both_ways([(sources[at], outputs[at]) for at in paid.nonzero()[0]])
+        return values
+
+
+class DistanceReward:
+    """The word edit distance from the source, as a share of its length. A copy or an unfinished text earns 0.
+
+    It reaches 1 at the share `enough`, so that nothing is gained by leaving the source altogether.
+
+    >>> DistanceReward()(outputs=["the dog sprints home", "the dog runs home now"], sources=["the dog runs home"] * 2)
+    array([0.5, 0. ])
+    """
+
+    def __init__(self, enough: float = 0.5) -> None:
+        self.enough = enough
+
+    def __call__(
+        self, outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None = None
+    ) -> np.ndarray:
+        shares = np.array(list(map(edit_share, map(words, outputs), map(words, sources))))
+        return np.minimum(shares / self.enough, 1) * _is_paid(outputs, sources, finished)

@@ -1,0 +1,1 @@
+"""`strategy="select"`: choosing a group from a pool of texts, without references."""

@@ -1,0 +1,65 @@
+"""The group that maximises (1 − r) × estimated fidelity + r × β × Self-CIDEr."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..ngrams.cider import cider_d, diversity, similarities
+from ..ngrams.counts import count_ngrams
+from ..ngrams.idf import IDF
+from ..ngrams.words import words
+
+_SOURCE_SHARE = 0.3
+_MOST_PASSES = 3
+
+
+class Candidate(NamedTuple):
+    text: str
+    log_probability: float
+    place: int  # in the pool that was decoded
+
+
+class Pool:
+    """One input's candidates, with how faithful each seems and how alike each two are."""
+
+    def __init__(self, source: str, candidates: Sequence[Candidate], idf: IDF) -> None:
+        size = len(candidates)
+        texts = idf.weigh(count_ngrams(words(candidate.text) for candidate in candidates))
+        owners = np.zeros(size, np.int64)
+        consensus = cider_d(texts, texts, np.array([0, size]), owners)
+        closeness = cider_d(texts, idf.weigh(count_ngrams([words(source)])), np.array([0, 1]), owners)
+        self.fidelity = (1 - _SOURCE_SHARE) * consensus + _SOURCE_SHARE * closeness
+        self.similarity = similarities(texts, np.arange(size)[None])[0]
+
+    def best_group(self, allowed: np.ndarray, size: int, r: float) -> np.ndarray:
+        return best_group(self.fidelity, self.similarity, allowed, size, 1 - r, 10 * r)
+
+
+def best_group(
+    fidelity: np.ndarray, similarity: np.ndarray, allowed: np.ndarray, size: int, alpha: float, beta: float
+) -> np.ndarray:
+    """Up to `size` of the indices `allowed`, most faithful first, for α × mean fidelity + β × Self-CIDEr.
+
+    The group is grown greedily, and then each member in turn is swapped for the best outsider.
+    """
+
+    def best_addition(group: list[int]) -> int:
+        outsiders = allowed[~np.isin(allowed, group)]
+        trials = np.column_stack([np.tile(group, (len(outsiders), 1)), outsiders])
+        spread = diversity(similarity[trials[:, :, None], trials[:, None]])
+        return int(outsiders[np.argmax(alpha * fidelity[trials].mean(1) + beta * spread)])
+
+    by_fidelity = allowed[np.argsort(-fidelity[allowed], kind="stable")]
+    if len(allowed) <= size or size == 1:
+        return by_fidelity[:size]
+    group = [int(by_fidelity[0])]
+    while len(group) < size:
+        group.append(best_addition(group))
+    for _ in range(_MOST_PASSES):
+        before = set(group)
+        for _ in range(size):
+            group = [*group[1:], best_addition(group[1:])]
+        if set(group) == before:
+            break
+    return by_fidelity[np.isin(by_fidelity, group)]

@@ -1,0 +1,50 @@
+"""The checks that a candidate must pass before it can be chosen."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import regex
+
+from ..ngrams.words import is_copy, words
+from ..text.facts import Facts
+from ..text.stand_ins import phrase_pattern
+
+_SHORTEST, _LONGEST, _SLACK_WORDS = 0.55, 1.5, 3
+_QUESTION = regex.compile(r"\?\W*\Z")
+_STATEMENT = regex.compile(r"[.!]\W*\Z")
+
+
+class Screen:
+    """Tells whether a text may stand as a paraphrase of one source."""
+
+    def __init__(self, source: str, keep: Sequence[str] = ()) -> None:
+        self._source, self._words, self._facts = source, words(source), Facts.of(source)
+        self._kept = [(pattern, len(pattern.findall(source))) for pattern in map(phrase_pattern, keep)]
+
+    def fault(self, text: str) -> str | None:
+        """The first thing wrong with the text, if anything is."""
+        text_words, source = words(text), self._source
+        if not text_words or not self._words or is_copy(text_words, self._words):
+            return "copy"
+        if not _SHORTEST * len(self._words) - 1 <= len(text_words) <= _LONGEST * len(self._words) + _SLACK_WORDS:
+            return "length"
+        if _stutters(text_words) > _stutters(self._words) or _unpaired(text) > _unpaired(source) or "\ufffd" in text:
+            return "junk"
+        if any(a.search(source) and b.search(text) for a, b in ((_QUESTION, _STATEMENT), (_STATEMENT, _QUESTION))):
+            return "mood"
+        if any(len(pattern.findall(text)) < times for pattern, times in self._kept):
+            return "keep"
+        return None if self._facts.agree_with(Facts.of(text)) else "facts"
+
+
+def _stutters(text_words: Sequence[str]) -> int:
+    """Words said twice running, plus runs of three words that come again."""
+    doubled = sum(first == second for first, second in zip(text_words, text_words[1:], strict=False))
+    runs = Counter(zip(text_words, text_words[1:], text_words[2:], strict=False))
+    return doubled + runs.total() - len(runs)
+
+
+def _unpaired(text: str) -> int:
+    return text.count('"') % 2 + sum(
+        abs(text.count(opening) - text.count(closing)) for opening, closing in ("()", "[]")
+    )

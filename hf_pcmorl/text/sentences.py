@@ -1,0 +1,51 @@
+"""A text as its sentences and what lies between them, so that it can be put together again exactly."""
+
+from collections.abc import Iterable
+from itertools import accumulate, pairwise
+
+import regex
+import sentencex
+
+from .facts import VERBATIM
+
+# A line break ends a sentence, unless the line was wrapped in the middle of one.
+_BREAK = regex.compile(r"((?<![\p{L}\p{N},][ \t]*\r?)\s*\n\s*|[ \t]*\r?\n(?![ \t]*\p{Ll})\s*)")
+_DECORATION = r"[\s\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\p{Cf}\uFE0F]"
+_OPENING = regex.compile(rf"{_DECORATION}*(?:(?:[-*•–>]|#+|\d{{1,2}}[.)])\s+)?{_DECORATION}*")
+_CLOSING = regex.compile(rf"(?r)(?:{_DECORATION}|(?<=\s)(?:[:;]-?[()DP]|#\p{{L}}\w*))*\Z")
+
+
+def split_sentences(text: str, whole: Iterable[tuple[int, int]] = ()) -> list[str]:
+    """Pieces that add up to the text: sentences at odd places, and spacing, bullets and emoji at the even ones.
+
+    No sentence ends inside an address, a placeholder or one of the spans `whole`.
+    """
+    blanked = list(text)
+    for start, end in (*whole, *(found.span() for found in VERBATIM.finditer(text))):
+        if text[start] != "#":  # hashtags may trail a sentence
+            blanked[start:end] = "X" * (end - start)
+    bounds = [0, *accumulate(map(len, _pieces("".join(blanked))))]
+    return [text[start:end] for start, end in pairwise(bounds)]
+
+
+def _pieces(text: str) -> list[str]:
+    pieces = [""]
+    for place, line in enumerate(_BREAK.split(text)):
+        marker = line if place % 2 else _OPENING.match(line)[0]
+        pieces[-1] += marker
+        for sentence in _segments(line[len(marker) :]):
+            start = _OPENING.match(sentence).end()
+            end = max(start, _CLOSING.search(sentence).start())
+            pieces[-1] += sentence[:start]
+            pieces += [sentence[start:end], sentence[end:]]
+    return pieces
+
+
+def _segments(line: str) -> list[str]:
+    unwrapped = regex.sub(r"\s", " ", line)
+    starts, at = [], 0
+    for sentence in filter(None, map(str.strip, sentencex.segment("en", unwrapped))):
+        starts.append(unwrapped.index(sentence, at))
+        at = starts[-1] + len(sentence)
+    bounds = [0, *starts[1:], len(line)]
+    return [line[start:end] for start, end in pairwise(bounds) if end > start]
