@@ -76,12 +76,14 @@ def generate_texts(
     order = sorted(range(len(sources)), key=lambda index: len(sources[index]))
     costs = [len(sources[index]) * settings.slots * settings.num_beams for index in order]
     most = len(sources) if batch_size is None else check_count("batch_size", batch_size, 1, sys.maxsize)
+    # A pretrained decoder keeps keys and values for every token written, in every layer.
+    budget = cells(DECODING_CELLS // (4 if model.config.backbone == "pretrained" else 1), model.device)
     result = Generated([[]] * len(sources), [[]] * len(sources))
     bar = tqdm(total=len(sources), unit="input", leave=False, delay=1, disable=None if progress else True)
     with bar, warnings.catch_warnings():
         for reported_by_result in (UnfinishedTextWarning, ShortGroupWarning):
             warnings.simplefilter("ignore", reported_by_result)
-        for run in bounded_runs(costs, cells(DECODING_CELLS, model.device), most):
+        for run in bounded_runs(costs, budget, most):
             batch = order[run]
             tokens = model.generate(
                 pad_right([sources[index] for index in batch], model.config.pad_token_id, model.device),

@@ -31,6 +31,10 @@ class Family(ABC):
     def start_token(config: Any) -> int:
         """The token that opens every output."""
 
+    @staticmethod  # noqa: B027
+    def fuse(network: nn.Module) -> None:
+        """Swap layers that are written as many small operations for torch's own, which compute the same."""
+
     @abstractmethod
     def layers(self) -> list[DecoderLayer]: ...
 
@@ -55,6 +59,18 @@ class T5(Family):
     @staticmethod
     def start_token(config: Any) -> int:
         return config.pad_token_id
+
+    @staticmethod
+    def fuse(network: nn.Module) -> None:
+        from transformers.activations import NewGELUActivation
+        from transformers.models.t5.modeling_t5 import T5LayerNorm
+
+        for parent in list(network.modules()):
+            for name, layer in parent.named_children():
+                if isinstance(layer, T5LayerNorm):
+                    setattr(parent, name, nn.RMSNorm(layer.weight.shape, layer.variance_epsilon))
+                elif isinstance(layer, NewGELUActivation):
+                    setattr(parent, name, nn.GELU(approximate="tanh"))
 
     def layers(self) -> list[DecoderLayer]:
         def weights(attention: Any) -> AttentionWeights:

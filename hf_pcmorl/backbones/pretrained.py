@@ -46,6 +46,7 @@ class Pretrained(Backbone[PretrainedMemory]):
         own = transformers.AutoConfig.for_model(**saved | dict.fromkeys(family.dropout_fields, config.dropout))
         model = transformers.AutoModelForSeq2SeqLM.from_config(own, dtype=torch.get_default_dtype())
         self.network = Network(model, config.tie_word_embeddings)
+        family.fuse(self.network)
         if config.lora_rank:
             from peft import LoraConfig, inject_adapter_in_model
 

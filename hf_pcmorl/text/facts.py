@@ -24,48 +24,11 @@ VERBATIM = regex.compile(
 )
 NUMBER = regex.compile(r"(?:(?<![\w)])[-−+])?\p{Sc}?(?<!\w)\w*\d\w*(?:[.,:/]\d\w*)*(?:%|\p{Sc})?")
 _NUMBER_WORDS = frozenset(
-    [
-        "zero",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "seven",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-        "thirteen",
-        "fourteen",
-        "fifteen",
-        "sixteen",
-        "seventeen",
-        "eighteen",
-        "nineteen",
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-        "sixty",
-        "seventy",
-        "eighty",
-        "ninety",
-        "hundred",
-        "thousand",
-        "million",
-        "billion",
-        "trillion",
-        "third",
-        "fourth",
-        "fifth",
-        "sixth",
-        "seventh",
-        "eighth",
-        "ninth",
-        "tenth",
-    ]
+    words(
+        "zero two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+        "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion "
+        "trillion third fourth fifth sixth seventh eighth ninth tenth"
+    )
 )
 _NEGATION = regex.compile(
     r"\b(?:not|no(?!,|\.\s*\d)|never|none|nobody|nothing|nowhere|neither|without|cannot|unable"
@@ -80,7 +43,7 @@ _LEAST_COMMON_SHARE = 0.5  # of a text's words, for it to be taken as English
 
 class Facts(NamedTuple):
     verbatim: list[str]
-    numbers: frozenset[str]
+    numbers: list[str]
     names: tuple[str, ...]
     terms: frozenset[str]  # every word, as `_key` gives it
     negations: int
@@ -88,10 +51,10 @@ class Facts(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Facts":
         prose = VERBATIM.sub("0", text)
-        numbers = {*NUMBER.findall(VERBATIM.sub(" ", text).lower()), *_NUMBER_WORDS.intersection(words(prose))}
+        numbers = NUMBER.findall(VERBATIM.sub(" ", text).lower()) + [word for word in words(prose) if word in _NUMBER_WORDS]
         terms = frozenset(map(_key, _TERM.findall(prose)))
         return cls(
-            sorted(VERBATIM.findall(text)), frozenset(numbers), names(prose), terms, len(_NEGATION.findall(prose))
+            sorted(VERBATIM.findall(text)), sorted(numbers), names(prose), terms, len(_NEGATION.findall(prose))
         )
 
     def agree_with(self, other: "Facts") -> bool:
