@@ -39,7 +39,7 @@ def paper_groups(
     identities: list[list[Hashable]] = []
     needs_words = settings.strategy == "distinct" or not settings.allow_copies
     for source, texts in zip(sources, _unpadded(candidates), strict=True):
-        keys: list[Sequence] = list(texts)
+        keys: Sequence[Sequence[Any]] = texts
         if tokenizer is not None and needs_words:
             source_words, *keys = map(words, _read(tokenizer, [source, *texts]))
         identities.append(
@@ -64,7 +64,6 @@ def selected_groups(
 ) -> list[list[int]]:
     """Indices of each input's group under "select", filled up with `NO_TEXT`."""
     from .ngrams.idf import SavedIDF  # these bring numba, which the other strategies do without
-    from .rewards.meaning import entailment_model
     from .selection.choice import Candidate
     from .selection.groups import select_groups
 
@@ -79,7 +78,7 @@ def selected_groups(
         for texts, scores in zip(_unpadded(candidates), candidates.scores.tolist(), strict=True)
     ]
     idf = SavedIDF(np.zeros((0, 2), np.int64) if model.idf is None else model.idf.cpu().numpy(), config.idf_documents)
-    meaning = entailment_model(config.meaning_model, model.device).both_ways if config.meaning_model else None
+    meaning = model.entailment().both_ways if config.meaning_model else None
     groups = select_groups(
         [text.strip() for text in _read(tokenizer, sources)], pools, r, group_size, keep, idf, meaning
     )

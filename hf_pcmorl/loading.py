@@ -9,6 +9,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase
 from .configuration_pcmorl import PCMORLConfig
 from .errors import InputError
 from .modeling_pcmorl import PCMORLModel
+from .quiet import quiet_transformers
 
 BUNDLED = "bundled"
 BUNDLED_FOLDER = Path(__file__).with_name("bundled")
@@ -24,14 +25,15 @@ def load_model(
     if saved.get("model_type") != PCMORLConfig.model_type:
         raise InputError(f"{name} is not an hf-pcmorl model: its model_type is {saved.get('model_type')!r}")
     changed = {field: value for field, value in (config_fields or {}).items() if saved.get(field) != value}
-    model, report = PCMORLModel.from_pretrained(
-        name,
-        config=PCMORLConfig(**saved | changed),
-        use_safetensors=True,
-        ignore_mismatched_sizes=True,
-        output_loading_info=True,
-        **hub_options,
-    )
+    with quiet_transformers():
+        model, report = PCMORLModel.from_pretrained(
+            name,
+            config=PCMORLConfig(**saved | changed),
+            use_safetensors=True,
+            ignore_mismatched_sizes=True,
+            output_loading_info=True,
+            **hub_options,
+        )
     if report["missing_keys"] or report["unexpected_keys"] or report["mismatched_keys"]:
         raise InputError(f"the weights of {name} do not fit {changed or 'its config'}")
     return model, AutoTokenizer.from_pretrained(name, **hub_options)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 import torch.nn.functional as F
@@ -18,7 +18,7 @@ from transformers.utils import SAFE_WEIGHTS_NAME, ModelOutput, cached_file
 from . import remote_code
 from .backbones import BACKBONES, Memory
 from .backbones.weights import is_pretrained, lora_layers, read_pretrained
-from .configuration_pcmorl import PCMORLConfig
+from .configuration_pcmorl import DEFAULT_MEANING_MODEL, PCMORLConfig
 from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, search_settings
 from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
@@ -30,6 +30,9 @@ from .layers import ZeroLinear
 from .preference import checked_r, preference_from_r
 from .quiet import quiet_transformers
 from .randomness import RowRandom
+
+if TYPE_CHECKING:
+    from .rewards.meaning import Entailment
 
 IGNORED_LABEL = -100
 HUB_OPTIONS = ("token", "revision", "cache_dir", "local_files_only")
@@ -74,6 +77,7 @@ class PCMORLModel(PreTrainedModel):
         condition_size += EDIT_SIZE * config.condition_on_edit
         self.backbone = BACKBONES[config.backbone](config, condition_size)
         self.register_buffer("idf", torch.zeros(config.idf_size, 2, dtype=torch.long) if config.idf_size else None)
+        self._hub_access: dict[str, Any] = {}
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -245,7 +249,7 @@ class PCMORLModel(PreTrainedModel):
 
     @classmethod
     def from_backbone(cls, name_or_path: str | Path, **config_fields: Any) -> "PCMORLModel":
-        """An untrained model on a pretrained T5, FLAN-T5 or BART. It gives that model's logits, whatever r and z are."""
+        """A new model on a pretrained T5, FLAN-T5 or BART. It gives that model's logits, whatever r and z are."""
         hub_options = {name: config_fields.pop(name) for name in HUB_OPTIONS if name in config_fields}
         fixed, weights = read_pretrained(str(name_or_path), config_fields.get("lora_rank", 0) > 0, **hub_options)
         if clashes := sorted(config_fields.keys() & fixed.keys()):
@@ -261,18 +265,24 @@ class PCMORLModel(PreTrainedModel):
         """As in transformers. The folder of a LoRA model holds only what was trained: the rest is its backbone's."""
         location = {name: options[name] for name in (*HUB_OPTIONS, "subfolder") if options.get(name) is not None}
         config = options.get("config") or PCMORLConfig.from_pretrained(name_or_path, **location)
-        if not config.lora_rank:
-            return super().from_pretrained(name_or_path, *arguments, **options)
-        trained = load_file(cached_file(name_or_path, SAFE_WEIGHTS_NAME, **location))
-        shared = {name: value for name, value in location.items() if name not in ("revision", "subfolder")}
-        overrides = {name: options.pop(name) for name in list(options) if name in PCMORLConfig.__annotations__}
-        config.update(overrides)
-        _, weights = read_pretrained(config.backbone_name_or_path, True, **shared)
-        loaded = super().from_pretrained(None, **options | {"config": config, "state_dict": weights | trained})
+        access = {name: value for name, value in location.items() if name not in ("revision", "subfolder")}
+        if config.lora_rank:
+            config.update({name: options.pop(name) for name in list(options) if name in PCMORLConfig.__annotations__})
+            weights = read_pretrained(config.backbone_name_or_path, True, **access)[1]
+            weights |= load_file(cached_file(name_or_path, SAFE_WEIGHTS_NAME, **location))
+            options |= {"config": config, "state_dict": weights}
+        loaded = super().from_pretrained(None if config.lora_rank else name_or_path, *arguments, **options)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
-        model.generation_config = GenerationConfig.from_pretrained(name_or_path, **location)
-        model.freeze_pretrained()
+        if config.lora_rank:
+            model.generation_config = GenerationConfig.from_pretrained(name_or_path, **location)
+        model.freeze_pretrained()._hub_access = access
         return loaded
+
+    def entailment(self) -> "Entailment":
+        """The model that judges meaning. It is no part of this one, and is fetched on first use as this one was."""
+        from .rewards.meaning import entailment_model
+
+        return entailment_model(self.config.meaning_model or DEFAULT_MEANING_MODEL, self.device, **self._hub_access)
 
     def set_idf(self, table: Any, documents: int) -> None:
         """Keep a `common_ngrams` table, which `strategy="select"` weighs n-grams by."""

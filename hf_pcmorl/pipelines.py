@@ -16,7 +16,10 @@ from .paraphrasing import generate_groups
 
 
 class GroupPipeline(Pipeline):
-    """Takes the keywords of `PCMORLModel.generate`, with "select" as the default strategy, and `strict`, `batch_size` and `progress`."""
+    """Takes the keywords of `PCMORLModel.generate`, and `strict`, `batch_size` and `progress`.
+
+    The default strategy is "select".
+    """
 
     def __init__(self, model: Any, tokenizer: Any, device: Any = None, **defaults: Any) -> None:
         try:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from pretrained_stand_ins import save_backbone, save_entailment_model
 from support import EXAMPLES, mle_flags, random_model
 
 from hf_pcmorl.data.readers import read_rows
@@ -44,3 +45,13 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     train_mle(mle_flags(folder, max_steps=200, batch_size=32, hidden_size=64, learning_rate=0.01, warmup_steps=10))
     return folder
+
+
+@pytest.fixture(scope="session", params=["t5", "flan-t5", "bart"])
+def backbone(request, tmp_path_factory, tokenizer):
+    return save_backbone(request.param, tmp_path_factory.mktemp(request.param), tokenizer)
+
+
+@pytest.fixture(scope="session")
+def meaning_model(tmp_path_factory, tokenizer):
+    return save_entailment_model(tmp_path_factory.mktemp("meaning"), tokenizer)

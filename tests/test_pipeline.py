@@ -8,7 +8,7 @@ from hf_pcmorl.errors import UnfinishedTextWarning
 
 @pytest.fixture(scope="module")
 def pipe(trained):
-    return hf_pcmorl.pipeline(trained, device="cpu")
+    return hf_pcmorl.pipeline(trained, device="cpu", strategy="top1")
 
 
 def test_it_gives_the_models_own_groups_in_order(pipe):
@@ -28,7 +28,7 @@ def test_r_turns_diversity_up(pipe, rows):
 
 
 def test_defaults_yield_to_a_call(trained):
-    pipe = hf_pcmorl.pipeline(trained, group_size=2)
+    pipe = hf_pcmorl.pipeline(trained, group_size=2, strategy="top1")
     assert (len(pipe("Why?")), len(pipe("Why?", group_size=3))) == (2, 3)
 
 
@@ -45,10 +45,12 @@ def test_unfinished_texts_get_one_counted_warning(pipe):
         (["Fine", None], "input 2 must be a string"),
         (None, "must be a text or a list"),
         ("bad \udcff byte", "not valid Unicode"),
-        ("x" * 10**6, "the limit is 512"),
+        ("x" * 10**6, "1000000 characters; the limit is"),
+        ("a b " * 600, "input 1 .* the limit is 512"),
     ],
-    ids=["blank", "none in a list", "none", "surrogate", "huge"],
+    ids=["blank", "none in a list", "none", "surrogate", "huge", "long"],
 )
-def test_bad_inputs_are_named(pipe, texts, cause):
+@pytest.mark.parametrize("strategy", ["top1", "select"])
+def test_bad_inputs_are_named(pipe, texts, cause, strategy):
     with pytest.raises(hf_pcmorl.InputError, match=cause):
-        pipe(texts)
+        pipe(texts, strategy=strategy)

@@ -50,7 +50,9 @@ def evaluate(
         output_dir.mkdir(parents=True, exist_ok=True)  # fails now, not after the sweep
     settings = options.given(
         group_size=group_size, strategy=strategy, seed=seed, num_beams=num_beams, max_new_tokens=max_new_tokens
-    ) | ({"allow_copies": False} if forbid_copies else {})
+    )
+    if forbid_copies:
+        settings["allow_copies"] = False
     points = [sweep.at(value, progress=True, **settings) for value in values]
     report: dict[str, Any] = {"model": model, "data": data.name} | settings | sweep.report(points)
     print(json.dumps(report) if as_json else frontier_table(report["frontier"], report.get("copy_input")))

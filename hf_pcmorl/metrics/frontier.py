@@ -7,13 +7,11 @@ import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from ..bulk import Generated
-from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..data.rows import Row
 from ..decoding.settings import DEFAULT_GROUP_SIZE
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import edit_share, words
 from ..paraphrasing import generate_groups
-from ..rewards.meaning import entailment_model
 from .scores import Scorer, Scores
 
 
@@ -56,6 +54,6 @@ class Sweep:
         pairs = [(source, text) for source, group in zip(self.sources, groups, strict=True) for text in group]
         if not pairs:
             return {"meaning": 0.0, "distance": 0.0}
-        entailment = entailment_model(self.model.config.meaning_model or DEFAULT_MEANING_MODEL, self.model.device)
+        meaning = self.model.entailment().both_ways(pairs)
         distances = [edit_share(words(text), words(source)) for source, text in pairs]
-        return {"meaning": 100 * float(entailment.both_ways(pairs).mean()), "distance": 100 * float(np.mean(distances))}
+        return {"meaning": 100 * float(meaning.mean()), "distance": 100 * float(np.mean(distances))}

@@ -41,7 +41,7 @@ class IDF:
 
 
 class SavedIDF(IDF):
-    """From a `common_ngrams` table. What it lacks counts as a little rarer than its rarest; if empty, all weigh alike."""
+    """From a `common_ngrams` table. What it lacks is a little rarer than its rarest; if empty, all weigh alike."""
 
     def __init__(self, table: np.ndarray, documents: int) -> None:
         self._keys, self._frequencies = _tabulate(table[:, 0].astype(np.uint64), table[:, 1].astype(np.int32))

@@ -55,9 +55,9 @@ class Entailment:
 
 
 @lru_cache(maxsize=2)
-def entailment_model(name_or_path: str, device: torch.device | str) -> Entailment:
+def entailment_model(name_or_path: str, device: torch.device, **hub_options: Any) -> Entailment:
     """One copy serves selection, rewards and evaluation."""
-    return Entailment(name_or_path, device)
+    return Entailment(name_or_path, device, **hub_options)
 
 
 def _is_paid(outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None) -> np.ndarray:
@@ -76,7 +76,7 @@ class MeaningReward:
         self, outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None = None
     ) -> np.ndarray:
         paid, values = _is_paid(outputs, sources, finished), np.zeros(len(outputs))
-        values[paid] = self.entailment.both_ways([(sources[at], outputs[at]) for at in paid.nonzero()[0]])
+        values[paid] = self.entailment.both_ways([(sources[at], outputs[at]) for at in paid.nonzero()[0].tolist()])
         return values
 
 

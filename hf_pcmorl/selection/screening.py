@@ -40,7 +40,9 @@ class Screen:
 def _stutters(text_words: Sequence[str]) -> int:
     """Words and pairs of words said twice running, plus runs of three words that come again."""
     doubled = sum(
-        text_words[at - size : at] == text_words[at : at + size] for size in (1, 2) for at in range(size, len(text_words))
+        text_words[at - size : at] == text_words[at : at + size]
+        for size in (1, 2)
+        for at in range(size, len(text_words))
     )
     runs = Counter(zip(text_words, text_words[1:], text_words[2:], strict=False))
     return doubled + runs.total() - len(runs)

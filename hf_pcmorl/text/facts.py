@@ -51,11 +51,10 @@ class Facts(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Facts":
         prose = VERBATIM.sub("0", text)
-        numbers = NUMBER.findall(VERBATIM.sub(" ", text).lower()) + [word for word in words(prose) if word in _NUMBER_WORDS]
+        numbers = NUMBER.findall(VERBATIM.sub(" ", text).lower())
+        numbers += [word for word in words(prose) if word in _NUMBER_WORDS]
         terms = frozenset(map(_key, _TERM.findall(prose)))
-        return cls(
-            sorted(VERBATIM.findall(text)), sorted(numbers), names(prose), terms, len(_NEGATION.findall(prose))
-        )
+        return cls(sorted(VERBATIM.findall(text)), sorted(numbers), names(prose), terms, len(_NEGATION.findall(prose)))
 
     def agree_with(self, other: "Facts") -> bool:
         return (

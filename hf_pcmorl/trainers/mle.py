@@ -84,5 +84,5 @@ class MLEObjective(Objective):
         }
 
     def _totals(self, chosen: Sequence[Pair]) -> Sums:
-        counts = {"tokens": sum(len(target) for _, target in chosen), "texts": len(chosen)}
+        counts = {"tokens": self.count_targets([target for _, target in chosen]), "texts": len(chosen)}
         return {name: torch.tensor(float(count), device=self.model.device) for name, count in counts.items()}

@@ -54,3 +54,7 @@ class Objective(nn.Module, ABC):
 
     def pad(self, sequences: Sequence[Sequence[int]]) -> Tensor:
         return pad_right(sequences, self.model.config.pad_token_id, self.model.device)
+
+    def count_targets(self, sequences: Sequence[Sequence[int]]) -> int:
+        """The tokens that are scored. BART's tokenizer opens a text with the start token, which is not."""
+        return sum(len(ids) - (ids[0] == self.model.config.bos_token_id) for ids in sequences)

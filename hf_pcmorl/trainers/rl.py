@@ -128,8 +128,8 @@ class RLObjective(Objective):
         figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(rollout.greedy)
         sums = {name: noise.new_tensor(value) for name, value in figures.items()}
         totals = {"tokens": samples.lengths.sum().float(), "inputs": noise.new_tensor(len(rows))}
-        labels = self.pad([self.ids[_reference(row, step)] for row in rows])
-        totals["reference_tokens"] = (labels != self.model.config.pad_token_id).sum().float()
+        references = [self.ids[_reference(row, step)] for row in rows]
+        labels, totals["reference_tokens"] = self.pad(references), noise.new_tensor(self.count_targets(references))
         dropped = random.uniform() < self.arguments.latent_dropout
         return RLBatch(input_ids, preference, noise, samples, advantages, labels, dropped, sums), totals
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import EOS, TEXTS, all_texts, random_model, text_log_probs
 
 from hf_pcmorl.decoding.beam import beam_search
-from hf_pcmorl.decoding.sampling import greedy, sample
+from hf_pcmorl.decoding.sampling import diverse_greedy, greedy, sample
 from hf_pcmorl.decoding.stepper import Decoded
 from hf_pcmorl.decoding.strategies import first_distinct
 
@@ -52,6 +52,21 @@ def test_greedy_takes_the_likeliest_token_each_time(seed):
     assert as_texts(found.tokens, found.lengths) == [expected]
 
 
+@given(seed=st.integers(0, 1000), penalty=st.sampled_from([0.0, 0.5, 1e6]))
+def test_diverse_search_charges_for_tokens_that_earlier_slots_took(seed, penalty):
+    model, memory, conditions = enumerable(seed, 3)
+    expected = []
+    for condition in conditions[0]:
+        text = ()
+        while len(text) < 4 and EOS not in text:
+            options = [(*text, token) for token in range(5)]
+            taken = [sum(other[len(text) :][:1] == (token,) for other in expected) for token in range(5)]
+            text = options[(text_log_probs(model, memory, condition, options) - penalty * torch.tensor(taken)).argmax()]
+        expected.append(text)
+    found = diverse_greedy(model.stepper(memory, conditions, torch.tensor([4])), penalty)
+    assert as_texts(found.tokens, found.lengths) == expected
+
+
 def test_samples_follow_the_models_distribution():
     model, memory, condition = enumerable(0, 1)
     draws, texts = 20_000, all_texts(TOKENS, 3)
@@ -83,7 +98,7 @@ def test_the_mask_includes_eos():
 
 
 def test_strategy_two_takes_distinct_texts_in_rank_order():
-    by_rank = Decoded(torch.tensor([[[7], [7], [8], [7], [9], [6]]]), torch.ones(1, 6, dtype=torch.long))
-    assert first_distinct(by_rank, 3, tuple).tolist() == [[0, 2, 4]]
+    by_rank = [["a", "a", None, "b", "a", "c", "d"]]
+    assert first_distinct(by_rank, 3) == [[0, 3, 5]]
     with pytest.warns(UserWarning, match="1 of 1 inputs gave fewer than 5"):
-        first_distinct(by_rank, 5, tuple)
+        first_distinct(by_rank, 5)

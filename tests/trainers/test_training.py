@@ -131,7 +131,8 @@ def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
     arguments, model_fields = parse_arguments(
         RLArguments if is_rl else MLEArguments, flags("-", config=path, model_name_or_path="-")
     )
-    hf_pcmorl.PCMORLConfig(**model_fields)
+    pretrained = {"backbone": "pretrained", "backbone_config": {}} if "backbone_name_or_path" in model_fields else {}
+    hf_pcmorl.PCMORLConfig(**model_fields, **pretrained)
     assert arguments.max_steps == 4  # flags win
     assert not is_rl or arguments.reward_copies == path.stem.startswith("paper")
 

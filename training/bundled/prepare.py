@@ -65,7 +65,11 @@ def main() -> None:
     groups = [row for path in sorted((HERE / "paraphrases").glob("*.jsonl")) for row in read_rows(path)]
     chance.shuffle(groups)
     held, groups = groups[:_VALIDATION_GROUPS], groups[_VALIDATION_GROUPS:]
-    tatoeba = [pair for pair in pairs(read_rows(arguments.tatoeba), False) if "Tom" not in pair[0] or chance.random() < _TOM_SHARE]
+    tatoeba = [
+        pair
+        for pair in pairs(read_rows(arguments.tatoeba), False)
+        if "Tom" not in pair[0] or chance.random() < _TOM_SHARE
+    ]
     parts = {
         "model-written": [pair for row in groups for pair in permutations([row.source, *row.references], 2)],
         "tatoeba": chance.sample(tatoeba, min(_TATOEBA_PAIRS, len(tatoeba))),
