@@ -7,6 +7,8 @@ from pathlib import Path
 
 import torch
 
+from hf_pcmorl.trainers.checkpoints import OutputFolder, read_state
+
 RESULTS = Path(__file__).parent / "results"
 
 
@@ -18,6 +20,12 @@ def machine():
         "bfloat16_instructions": bool(cpu.get("avx512_bf16")),
         "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
     } | {name: version(name) for name in ("torch", "transformers", "numba")}
+
+
+def training_record(folder):
+    state = read_state(OutputFolder(folder).latest())
+    settings = {name: value for name, value in state.settings.items() if name != "model_name_or_path"}
+    return {"steps": state.step, "best_step": state.best_step, "seconds": round(state.seconds)} | settings
 
 
 def save_result(name, result):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from machine import save_result
+from machine import save_result, training_record
 
 from hf_pcmorl import pipeline
 from hf_pcmorl.data.readers import read_rows
@@ -23,7 +23,6 @@ from hf_pcmorl.metrics.frontier import Sweep
 from hf_pcmorl.ngrams.words import words
 from hf_pcmorl.rewards.interface import Groups
 from hf_pcmorl.rewards.mix import paper_rewards
-from hf_pcmorl.trainers.checkpoints import OutputFolder, read_state
 from hf_pcmorl.trainers.hardware import keep_freed_memory
 
 HEADLINE_R = (0, 0.5, 0.9)
@@ -39,11 +38,11 @@ SAMPLE_INPUTS = [
 ]
 
 
-def near_copy_share(point, rows):
+def near_copy_share(groups, rows):
     """The percentage of outputs that lack at most one of their source's words: the cheapest way round the copy rule."""
     lacking = [
         (Counter(words(row.source)) - Counter(words(text))).total()
-        for row, group in zip(rows, point.generated.texts, strict=True)
+        for row, group in zip(rows, groups, strict=True)
         for text in group
     ]
     return 100 * float(np.mean(np.array(lacking) <= 1))
@@ -53,15 +52,14 @@ def measure(folder, rows):
     """A model's part of the result, and its groups at the headline values of r."""
     keep_freed_memory()
     torch.set_num_threads(max(1, torch.get_num_threads() // 2))
-    pipe, state = pipeline(folder), read_state(OutputFolder(folder).latest())
+    pipe = pipeline(folder)
     whole, sample = (Sweep(pipe.model, pipe.tokenizer, part) for part in (rows, seeded_subset(rows, PLOT_ROWS, 0)))
     points = [whole.at(r, **GENERATION) for r in HEADLINE_R]
-    settings = {name: value for name, value in state.settings.items() if name != "model_name_or_path"}
     return points, {
         "parameters": pipe.model.num_parameters(),
-        "training": {"steps": state.step, "best_step": state.best_step, "seconds": round(state.seconds)} | settings,
+        "training": training_record(folder),
         "test": whole.report(points),
-        "near_copy_share": {point.r: near_copy_share(point, rows) for point in points},
+        "near_copy_share": {point.r: near_copy_share(point.generated.texts, rows) for point in points},
         "plot": sample.report([sample.at(r, **GENERATION) for r in PLOT_R]),
         "samples": {text: {r: pipe(text, r=r, **GENERATION) for r in HEADLINE_R} for text in SAMPLE_INPUTS},
     }

@@ -56,7 +56,7 @@ def coco_score(tokenised):
 
 def cases(model, rows, scratch):
     """Each case's name, our work, the peer's work or None, and the number of runs."""
-    pipe = hf_pcmorl.pipeline(model)
+    pipe = hf_pcmorl.pipeline(model, strategy="top1")
     sources, references = map(list, zip(*rows, strict=True))
     for count, runs in ((1, 20), (32, 5)):
         batch = pipe.tokenizer(sources[:count], padding=True, return_tensors="pt").to(pipe.device)
@@ -78,14 +78,14 @@ def cases(model, rows, scratch):
     data.write_text(
         "".join(json.dumps(row._asdict() | {"outputs": group}) + "\n" for row, group in zip(rows, groups, strict=True))
     )
+    chosen = ["--model", model, "--strategy=top1"]
     commands = {
-        "pcmorl generate, 1 in": ["generate", sources[0], "--model", model],
-        "pcmorl generate, 5000 in": ["generate", "--input", data, "--model", model],
+        "pcmorl generate, 1 in": ["generate", sources[0], *chosen],
+        "pcmorl generate, 5000 in": ["generate", "--input", data, *chosen],
         "pcmorl score, 5000 groups": ["score", "--predictions", data, "--data", data],
         "pcmorl evaluate, 500 in, 11 r": [
             "evaluate",
-            "--model",
-            model,
+            *chosen,
             "--data",
             data,
             "--limit=500",

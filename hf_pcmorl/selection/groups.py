@@ -11,7 +11,7 @@ from .screening import Screen
 
 Meaning = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # (source, text) pairs to values from 0 to 1
 
-_LEAST_MEANING = 0.5
+LEAST_MEANING = 0.5
 
 
 def select_groups(
@@ -42,7 +42,7 @@ def select_groups(
         new = [(at, index) for at in undecided for index in groups[at] if (at, index) not in confirmed]
         values = meaning([(sources[at], candidates[at][index].text) for at, index in new])
         for (at, index), value in zip(new, values, strict=True):
-            allowed[at][index] = value >= _LEAST_MEANING
+            allowed[at][index] = value >= LEAST_MEANING
         confirmed.update(new)
         undecided = [at for at in undecided if not allowed[at][groups[at]].all()]
     return [[pool[index] for index in group] for pool, group in zip(candidates, groups, strict=True)]

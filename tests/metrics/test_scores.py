@@ -8,7 +8,7 @@ from oracles import Definitions, coco_scores
 
 import hf_pcmorl
 from hf_pcmorl.data.readers import read_rows
-from hf_pcmorl.metrics.bootstrap import paired_bootstrap
+from hf_pcmorl.metrics.bootstrap import gain_at_equal_diversity, paired_bootstrap
 from hf_pcmorl.metrics.scores import Scorer
 from hf_pcmorl.ngrams.words import is_copy, words
 
@@ -123,3 +123,14 @@ def test_the_bootstrap_is_paired_and_matches_the_normal_interval():
     half = 1.96 * gaps.std() / 2000**0.5
     expected = (gaps.mean(), gaps.mean() - half, gaps.mean() + half)
     assert paired_bootstrap(theirs + gaps, theirs) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize(("diversity", "gain"), [(45, 15), (30, 20), (70, np.nan)])
+def test_a_sweep_is_read_at_the_baselines_diversity(diversity, gain):
+    hardness = np.random.default_rng(0).random(50)
+
+    def system(cider, self_cider):
+        return {"cider": cider * hardness, "self_cider": np.full(50, self_cider)}
+
+    found = gain_at_equal_diversity([system(200, 60), system(240, 40)], system(200, diversity))
+    assert found == pytest.approx((gain,) * 3, nan_ok=True)
