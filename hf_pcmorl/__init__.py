@@ -7,13 +7,14 @@ from transformers import AutoConfig, AutoModel
 
 from .configuration_pcmorl import PCMORLConfig
 from .errors import InputError
+from .loading import BUNDLED_FOLDER
 from .modeling_pcmorl import PCMORLModel
 
 if TYPE_CHECKING:
     from .metrics.scores import score
     from .pipelines import pipeline
 
-__all__ = ["InputError", "PCMORLConfig", "PCMORLModel", "pipeline", "score"]
+__all__ = ["BUNDLED_FOLDER", "InputError", "PCMORLConfig", "PCMORLModel", "pipeline", "score"]
 
 AutoConfig.register(PCMORLConfig.model_type, PCMORLConfig)
 AutoModel.register(PCMORLConfig, PCMORLModel)

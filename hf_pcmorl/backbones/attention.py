@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..batching import ranks_among_equals
+
 Projection = Callable[[Tensor], Tensor]
 
 
@@ -49,7 +51,7 @@ class Seating:
     @classmethod
     def of(cls, row_inputs: Tensor, inputs: int) -> "Seating":
         ordered, order = row_inputs.sort(stable=True)
-        ranks = torch.arange(len(ordered), device=order.device) - torch.searchsorted(ordered, ordered)
+        ranks = ranks_among_equals(ordered)
         seats = int(ranks.max()) + 1
         return cls(torch.empty_like(order).scatter_(0, order, ordered * seats + ranks), seats)
 

@@ -140,8 +140,8 @@ def search_settings(
         raise InputError(
             f"{'do_sample=True' if do_sample else 'diversity_penalty'} needs num_beams=1 and strategy='top1'"
         )
-    if num_beams == 1 and "length_penalty" in asked:
-        raise InputError("length_penalty needs num_beams above 1")
+    if (num_beams == 1 or strategy == "select") and "length_penalty" in asked:
+        raise InputError("length_penalty needs num_beams above 1, and strategy='top1' or 'distinct'")
     length_penalty = asked.pop("length_penalty", 0.0)
     is_sane = isinstance(length_penalty, Real) and abs(float(length_penalty)) <= 10
     require(is_sane, "length_penalty", "a number from -10 to 10", length_penalty)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..randomness import RowRandom
 from .beam import beam_search
+from .pool import pool_search
 from .sampling import diverse_greedy, greedy, sample
 from .settings import SearchSettings
 from .stepper import Decoded, Stepper
@@ -16,14 +17,19 @@ NO_TEXT = -1
 
 
 def search(stepper: Stepper, settings: SearchSettings, random: RowRandom) -> Decoded:
-    """Each input's candidates, (inputs, beams × slots, length): every slot's best text, then every second best."""
+    """Each input's candidates, (inputs, beams × slots, length): every slot's best text, then every second best.
+
+    The pool of "select" has that shape, in no such order.
+    """
+    if settings.strategy == "select":
+        return pool_search(stepper, settings.num_beams)
     inputs, slots, _ = stepper.conditions.shape
     if settings.do_sample:
         # Position by position, so that an input's draws do not depend on the batch's longest limit.
         decoded = sample(stepper, random.uniform(int(stepper.limits.max()), slots).mT)
     elif settings.diversity_penalty:
         decoded = diverse_greedy(stepper, settings.diversity_penalty)
-    elif settings.num_beams == 1 and settings.strategy != "select":
+    elif settings.num_beams == 1:
         decoded = greedy(stepper)
     else:
         decoded = beam_search(stepper, settings.num_beams, settings.length_penalty)

@@ -11,7 +11,7 @@ from ..text.stand_ins import phrase_pattern
 
 _SHORTEST, _LONGEST, _SLACK_WORDS = 0.55, 1.5, 3
 _QUESTION = regex.compile(r"\?\W*\Z")
-_STATEMENT = regex.compile(r"[.!]\W*\Z")
+_STATEMENT = regex.compile(r"[.!]\W*\Z(?<!\?\W*)")
 
 
 class Screen:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import EOS, TEXTS, all_texts, random_model, text_log_probs
 
 from hf_pcmorl.decoding.beam import beam_search
+from hf_pcmorl.decoding.pool import pool_search
 from hf_pcmorl.decoding.sampling import diverse_greedy, greedy, sample
 from hf_pcmorl.decoding.stepper import Decoded
 from hf_pcmorl.decoding.strategies import first_distinct
@@ -39,6 +40,25 @@ def test_a_wide_beam_finds_the_exact_best_texts(seed, penalty, input_feeding):
         lengths = torch.tensor([len(text) for text in texts])
         scores = text_log_probs(model, memory, conditions[0, slot], texts) / lengths**penalty
         assert as_texts(found.tokens[slot, :3], found.lengths[slot, :3]) == [texts[at] for at in scores.topk(3).indices]
+
+
+@given(seed=st.integers(0, 1000), slots=st.integers(1, 4), beams=st.integers(1, 5))
+def test_a_pool_holds_each_latents_greedy_text_and_otherwise_no_text_twice(seed, slots, beams):
+    model, memory, conditions = enumerable(seed, slots)
+    stepper = model.stepper(memory, conditions, torch.tensor([4]))
+    found, own = pool_search(stepper, beams), greedy(stepper)
+    texts = [text for text in as_texts(found.tokens[0], found.lengths[0]) if text]
+    greedy_texts = Counter(as_texts(own.tokens, own.lengths))
+    assert len(texts) == slots * beams
+    assert Counter(texts) == Counter(set(texts)) | greedy_texts
+    under_each = torch.stack([text_log_probs(model, memory, condition, texts) for condition in conditions[0]])
+    assert ((under_each - found.scores[0]).abs().amin(0) < 1e-4).all()
+
+
+def test_a_pool_with_room_holds_every_text():
+    model, memory, conditions = enumerable(0, 2)
+    found = pool_search(model.stepper(memory, conditions, torch.tensor([3])), 50)
+    assert set(as_texts(found.tokens[0], found.lengths[0])) - {()} == set(all_texts(TOKENS, 3))
 
 
 @given(seed=st.integers(0, 1000))

@@ -56,6 +56,10 @@ def test_the_screen(text, fault):
     assert Screen(SOURCE).fault(text) == fault
 
 
+def test_a_question_that_ends_in_a_quoted_statement_is_a_question():
+    assert Screen('Who wrote "Time flies."?').fault('Who said "Time flies"?') is None
+
+
 def test_the_screen_holds_phrases_to_keep():
     screen = Screen("book a window seat for me", ["window seat"])
     assert screen.fault("reserve me a Window  seat") is None
