@@ -60,7 +60,6 @@ class PCMORLConfig(PreTrainedConfig):
     condition_on_edit: bool = False
     faithful_distance: float = 0.15
     diverse_distance: float = 0.6
-    best_of: int = 0
 
     condition_on_preference: bool = True
     reward_names: list[str] = field(default_factory=lambda: ["cider", "self_cider"])

@@ -144,27 +144,6 @@ class PCMORLModel(PreTrainedModel):
         z, terms = self.latent.infer(memory.summary, self._diversity(preference), noise, embedded, mask)
         edit = observed_edit(input_ids, source_mask, targets, mask)
         inputs = torch.arange(len(labels), device=self.device)
-        if self.config.best_of:
-            M = self.config.best_of
-            draws = torch.randn(len(labels), M // 2, self.latent.size, device=self.device)
-            draws = F.normalize(torch.cat([draws, -draws], 1), dim=-1) * self.latent.size**0.5
-            was = self.training
-            self.eval()
-            with (
-                torch.no_grad(),
-                torch.autocast(self.device.type, torch.bfloat16, torch.is_autocast_enabled(self.device.type), False),
-            ):
-                rep = inputs.repeat_interleave(M)
-                fits = (
-                    self.token_log_probs(
-                        memory, rep, self._condition(draws, preference, edit).flatten(0, 1), targets[rep], mask[rep]
-                    )
-                    .sum(1)
-                    .view(-1, M)
-                )
-            self.train(was)
-            z = draws.take_along_dim((fits + 1e-3 * torch.rand_like(fits)).argmax(1)[:, None, None], 1) + 0 * z
-            terms = terms | {"spread": fits.std(1)}
         if dropped is not None:
             z = z.masked_fill(dropped[:, None, None], 0)
         log_probs = self.token_log_probs(memory, inputs, self._condition(z, preference, edit)[:, 0], targets, mask)

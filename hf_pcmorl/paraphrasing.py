@@ -24,7 +24,8 @@ from .text.style import in_style_of, plain
 
 MAX_CHARACTERS = 100_000
 MAX_SELECTED = 50
-_SECOND_TRY_GAIN = 2  # times the group size
+# Times the group size, and times r: most candidates that fail were too bold.
+_SECOND_TRY_GAIN, _SECOND_TRY_R = 2, 0.5
 
 
 class Sentence(NamedTuple):
@@ -69,7 +70,7 @@ def paraphrase(
             encode_texts(
                 tokenizer, [plain(masked[one].text) for one in asked], model.config.max_text_tokens, "sentence"
             ),
-            [sentence.r for sentence in asked],
+            [sentence.r * (_SECOND_TRY_R if is_second_try else 1) for sentence in asked],
             group_size * (_SECOND_TRY_GAIN if is_second_try else 1),
             "select",
             seed,

@@ -1,4 +1,7 @@
-"""The group that maximises (1 − r) × estimated fidelity + r × β × Self-CIDEr."""
+"""The group that maximises mean estimated CIDEr + λ × Self-CIDEr.
+
+That is the paper's objective with λ = r β / (K α (1 − r)). Here λ is proportional to r, which makes the dial even.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +13,10 @@ from ..ngrams.counts import count_ngrams
 from ..ngrams.idf import IDF
 from ..ngrams.words import words
 
+# Chosen on Quora's validation pairs.
 _SOURCE_SHARE = 0.3
+_LIKELIHOOD_WEIGHT = 0.2  # CIDEr, from 0 to 10, for a nat
+_MOST_DIVERSITY_WEIGHT = 8.0
 _MOST_PASSES = 3
 
 
@@ -29,17 +35,18 @@ class Pool:
         owners = np.zeros(size, np.int64)
         consensus = cider_d(texts, texts, np.array([0, size]), owners)
         closeness = cider_d(texts, idf.weigh(count_ngrams([words(source)])), np.array([0, 1]), owners)
-        self.fidelity = (1 - _SOURCE_SHARE) * consensus + _SOURCE_SHARE * closeness
+        likelihood = np.array([candidate.log_probability for candidate in candidates])
+        self.fidelity = (1 - _SOURCE_SHARE) * consensus + _SOURCE_SHARE * closeness + _LIKELIHOOD_WEIGHT * likelihood
         self.similarity = similarities(texts, np.arange(size)[None])[0]
 
     def best_group(self, allowed: np.ndarray, size: int, r: float) -> np.ndarray:
-        return best_group(self.fidelity, self.similarity, allowed, size, 1 - r, 10 * r)
+        return best_group(self.fidelity, self.similarity, allowed, size, _MOST_DIVERSITY_WEIGHT * r)
 
 
 def best_group(
-    fidelity: np.ndarray, similarity: np.ndarray, allowed: np.ndarray, size: int, alpha: float, beta: float
+    fidelity: np.ndarray, similarity: np.ndarray, allowed: np.ndarray, size: int, weight: float
 ) -> np.ndarray:
-    """Up to `size` of the indices `allowed`, most faithful first, for α × mean fidelity + β × Self-CIDEr.
+    """Up to `size` of the indices `allowed`, most faithful first, for mean fidelity + `weight` × Self-CIDEr.
 
     The group is grown greedily, and then each member in turn is swapped for the best outsider.
     """
@@ -48,7 +55,7 @@ def best_group(
         outsiders = allowed[~np.isin(allowed, group)]
         trials = np.column_stack([np.tile(group, (len(outsiders), 1)), outsiders])
         spread = diversity(similarity[trials[:, :, None], trials[:, None]])
-        return int(outsiders[np.argmax(alpha * fidelity[trials].mean(1) + beta * spread)])
+        return int(outsiders[np.argmax(fidelity[trials].mean(1) + weight * spread)])
 
     by_fidelity = allowed[np.argsort(-fidelity[allowed], kind="stable")]
     if len(allowed) <= size or size == 1:

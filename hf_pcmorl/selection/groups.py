@@ -11,7 +11,7 @@ from .screening import Screen
 
 Meaning = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # (source, text) pairs to values from 0 to 1
 
-LEAST_MEANING = 0.5
+LEAST_MEANING = 0.9  # the default model gives nearly every good paraphrase more, and many bad ones over 0.5
 
 
 def select_groups(

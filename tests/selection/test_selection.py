@@ -22,7 +22,7 @@ def test_a_group_is_close_to_the_best_of_all_groups(seed, size, beta):
         roots = np.linalg.svd(vectors[list(group)], compute_uv=False)
         return fidelity[list(group)].mean() + beta * np.log(roots.sum() / roots.max()) / np.log(size)
 
-    group = best_group(fidelity, similarity, np.arange(1, 9), size, 1, beta).tolist()
+    group = best_group(fidelity, similarity, np.arange(1, 9), size, beta).tolist()
     assert len(set(group) - {0}) == size
     assert group == sorted(group, key=lambda at: -fidelity[at])
     values = sorted(map(value, combinations(range(1, 9), size)))

@@ -9,7 +9,7 @@ num_train_epochs: 1
 learning_rate: 1.5e-3
 warmup_steps: 40
 faithful_distance: 0.3
-diverse_distance: 0.75
+diverse_distance: 0.68
 faithful_scale: 0.15
 diverse_scale: 0.5
 save_steps: 1000
