@@ -31,8 +31,10 @@ DRAWN = {"strategy": "top1", "group_size": 3 * GROUP_SIZE}  # of which the first
 MAIN = {
     "select": ("rl", {}, DIAL),
     "top1": ("rl", {"strategy": "top1"}, DIAL),
-    "5-best beam, MLE": ("baseline_mle", BEAM, [{}]),
-    "5-best beam, CIDEr RL": ("baseline_rl", BEAM, [{}]),
+} | {
+    f"5-best beam, {stage}, length penalty {penalty}": (model, BEAM, [{"length_penalty": penalty}])
+    for stage, model in (("MLE", "baseline_mle"), ("CIDEr RL", "baseline_rl"))
+    for penalty in (0, 1)
 }
 XLAN = {"X-LAN, select": ("xlan_rl", {}, DIAL[::2]), "X-LAN, top1": ("xlan_rl", {"strategy": "top1"}, DIAL[::2])}
 RIVALS = {

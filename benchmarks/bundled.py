@@ -23,7 +23,7 @@ JUDGE = "facebook/bart-large-mnli"  # used here and nowhere else
 SETS = {"wmt_multiref": 150, "tatoeba": 100}
 HEADLINE_R = (0.2, 0.8)
 LENGTHS = {"up to 9 words": (0, 9), "10 to 19 words": (10, 19), "20 to 29 words": (20, 29), "30 or more": (30, np.inf)}
-DIAL_R, DIAL_SIZES = (0, 0.25, 0.5, 0.75, 1), (1, 5, 20)
+DIAL_INPUTS, DIAL_R, DIAL_SIZES = 8, (0, 0.25, 0.5, 0.75, 1), (1, 5, 20)
 # Digits, and capitalised words inside a sentence. This is not the pipeline's own rule, which could not fail.
 FACT = re.compile(r"\d+(?:[.,:]\d+)*|(?<=[a-z,] )(?!I\b)[A-Z]\w*(?: [A-Z]\w*)*")
 
@@ -89,9 +89,9 @@ def main():
         for label, (low, high) in LENGTHS.items()
     }
     written = read_sources(Path(__file__).with_name("sample_inputs.txt"))
+    short = written[:DIAL_INPUTS]
     result["dial"] = {
-        size: [{"r": r} | spread(written, pipe(written, r=r, group_size=size), size) for r in DIAL_R]
-        for size in DIAL_SIZES
+        size: [{"r": r} | spread(short, pipe(short, r=r, group_size=size), size) for r in DIAL_R] for size in DIAL_SIZES
     }
     groups = {r: pipe(written, r=r, group_size=3) for r in HEADLINE_R}
     result["samples"] = {text: {r: groups[r][at] for r in HEADLINE_R} for at, text in enumerate(written)}

@@ -113,9 +113,9 @@ def reward_rows(result):
     return markdown_table(["", "MLE", "RL", "gain", "interval"], rows)
 
 
-def sample_lines(result):
+def sample_lines(samples):
     lines = []
-    for source, groups in result["rl"]["samples"].items():
+    for source, groups in samples.items():
         lines.append(source)
         for r, group in groups.items():
             lines.append(f"  r = {r}")
@@ -134,7 +134,7 @@ def main(name):
         "scores": score_rows(result),
         "near_copies": near_copy_rows(result),
         "reward": reward_rows(result),
-        "samples": sample_lines(result),
+        "samples": sample_lines(result["rl"]["samples"]),
         "bfloat16": "with" if result["machine"]["bfloat16_instructions"] else "without",
     }
     minutes = {f"{stage}_minutes": result[stage]["training"]["seconds"] / 60 for stage in STAGES}

@@ -38,7 +38,7 @@ def mask(text: str, spans: Iterable[Span]) -> Masked:
         text[start:end]
         for start, end in zip([0, *(end for _, end in merged)], [*(start for start, _ in merged), None], strict=True)
     ]
-    is_lower = "".join(gaps).islower()
+    is_lower = "".join(gaps).islower() and not text[:1].isupper()
     masked = gaps[0]
     for (start, end), gap in zip(merged, gaps[1:], strict=True):
         name = names[text[start:end]] = names.get(text[start:end]) or next(free)

@@ -67,6 +67,10 @@ def test_what_a_model_cannot_copy_is_hidden():
     assert masked.restore("x3 gets X2") == "bo@example.com gets {{ order.id }}"
 
 
+def test_a_stand_in_keeps_the_case_that_its_sentence_opens_with():
+    assert (mask("Tom slept.", [(0, 3)]).text, mask("call Tom", [(5, 8)]).text) == ("X1 slept.", "call x1")
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -18,7 +18,8 @@ from hf_pcmorl.text import facts
 HERE = Path(__file__).parent
 _INNER_WORD = regex.compile(r"(?<=[\p{L}\p{N},;][ -])\p{L}+")
 _FIRST_WORD = regex.compile(r"\A\W*(\p{L}+)")
-_LEAST_OPENINGS = 8  # groups that a word must open, if it is never seen elsewhere, as "Hello" is not
+_LEAST_OPENINGS = 8  # groups that a word must open, if it is never seen elsewhere, as "Please" is not
+_GREETINGS = {"hello", "hey", "hi", "oh", "ok", "okay", "wow", "yeah"}  # too rare here to be counted
 
 
 def main() -> None:
@@ -31,7 +32,7 @@ def main() -> None:
             openings.update({word.lower() for text in texts for word in _FIRST_WORD.findall(text)})
     common = {word for word in inner if word.islower() and inner[word] > inner[word.capitalize()]}
     common |= {word for word, times in openings.items() if times >= _LEAST_OPENINGS and not inner[word.capitalize()]}
-    listed = textwrap.fill(" ".join(sorted(common)), 120)
+    listed = textwrap.fill(" ".join(sorted(common | _GREETINGS)), 120)
     Path(facts.__file__).with_name("common_words.txt").write_text(listed + "\n", encoding="utf-8")
 
 

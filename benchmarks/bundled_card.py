@@ -1,0 +1,71 @@
+"""Write model_cards/bundled.md from results/bundled.json: python benchmarks/bundled_card.py"""
+
+import json
+
+from huggingface_hub import ModelCardData
+from machine import RESULTS
+from model_card import CARDS
+
+from hf_pcmorl.metrics.display import markdown_table
+
+SET_NAMES = {"wmt_multiref": "WMT", "tatoeba": "Tatoeba"}
+JUDGED = {"entailed_share": "meaning kept %", "bold_share": "rewritten %", "kept_share": "numbers and names kept %"}
+GROUPED = {"self_cider": "Self-CIDEr", "short_share": "short groups %", "none_share": "empty groups %"}
+
+
+def table(rows, columns):
+    cells = [
+        [label, *("-" if row[name] is None else f"{row[name]:.1f}" for name in columns)] for label, row in rows.items()
+    ]
+    return markdown_table(["", *columns.values()], cells)
+
+
+def dial_table(dial):
+    rows = [
+        [f"{label}, groups of {size}", *(f"{point[name]:.1f}" for point in points)]
+        for name, label in (("distance", "Words changed %"), ("self_cider", "Self-CIDEr"))
+        for size, points in dial.items()
+        if points[0][name] is not None
+    ]
+    return markdown_table(["", *(f"r = {point['r']}" for point in dial["5"])], rows)
+
+
+def sample_lines(samples):
+    lines = []
+    for source, groups in samples.items():
+        lines += [source, *(f"  {r}  {text}" for r, group in groups.items() for text in group or ["(none)"])]
+    return "\n".join(["```text", *lines, "```"])
+
+
+def main():
+    result = json.loads((RESULTS / "bundled.json").read_bytes())
+    by_set = {
+        f"{SET_NAMES[name]}, r = {point['r']}": point
+        for name, part in result["sets"].items()
+        for point in part["points"]
+    }
+    by_length = {
+        f"{label}, r = {point['r']} ({point['outputs']} outputs)": point
+        for label, points in result["by_length"].items()
+        for point in points
+    }
+    metadata = ModelCardData(
+        language="en",
+        license="apache-2.0",
+        library_name="transformers",
+        base_model="google/flan-t5-base",
+        tags=["hf-pcmorl", "paraphrase", "diverse-generation"],
+    )
+    parts = {
+        "metadata": metadata.to_yaml(),
+        "by_set": table(by_set, JUDGED | GROUPED),
+        "by_length": table(by_length, JUDGED),
+        "dial": dial_table(result["dial"]),
+        "samples": sample_lines(result["samples"]),
+    }
+    template = (RESULTS.parent / "bundled_card.txt").read_text(encoding="utf-8")
+    (CARDS / "bundled.md").write_text(template.format_map(result | parts), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
