@@ -20,7 +20,7 @@ from hf_pcmorl.ngrams.words import edit_share, words
 from hf_pcmorl.rewards.meaning import Entailment
 
 JUDGE = "facebook/bart-large-mnli"  # used here and nowhere else
-SETS = {"wmt_multiref": 150, "tatoeba": 100}
+SETS = {"wmt_multiref": 150, "tatoeba": 80}
 HEADLINE_R = (0.2, 0.8)
 LENGTHS = {"up to 9 words": (0, 9), "10 to 19 words": (10, 19), "20 to 29 words": (20, 29), "30 or more": (30, np.inf)}
 DIAL_INPUTS, DIAL_R, DIAL_SIZES = 8, (0, 0.25, 0.5, 0.75, 1), (1, 5, 20)

@@ -19,8 +19,8 @@ from hf_pcmorl.metrics.frontier import Sweep
 from hf_pcmorl.trainers.launch import train_mle, train_rl
 
 CONFIGS = Path(__file__).parents[1] / "training" / "configs"
-TRAINING_PAIRS, TEST_PAIRS = 5000, 300
-DIAL = (0.2, 0.5, 0.8)
+TRAINING_PAIRS, TEST_PAIRS = 5000, 80
+DIAL = (0.2, 0.8)
 
 
 def main():

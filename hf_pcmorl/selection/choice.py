@@ -1,7 +1,4 @@
-"""The group that maximises mean estimated CIDEr + λ × Self-CIDEr.
-
-That is the paper's objective with λ = r β / (K α (1 − r)). Here λ is proportional to r, which makes the dial even.
-"""
+"""The group that maximises (1 − r) × mean estimated CIDEr + r × β × Self-CIDEr."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,10 +10,11 @@ from ..ngrams.counts import count_ngrams
 from ..ngrams.idf import IDF
 from ..ngrams.words import words
 
-# Chosen on Quora's validation pairs.
+# Chosen on validation sentences.
 _SOURCE_SHARE = 0.3
 _LIKELIHOOD_WEIGHT = 0.2  # CIDEr, from 0 to 10, for a nat
-_MOST_DIVERSITY_WEIGHT = 8.0
+_BETA = 4.0
+_HIGHEST_R = 0.9  # at 1, fidelity would count for nothing
 _MOST_PASSES = 3
 
 
@@ -40,7 +38,8 @@ class Pool:
         self.similarity = similarities(texts, np.arange(size)[None])[0]
 
     def best_group(self, allowed: np.ndarray, size: int, r: float) -> np.ndarray:
-        return best_group(self.fidelity, self.similarity, allowed, size, _MOST_DIVERSITY_WEIGHT * r)
+        r = min(r, _HIGHEST_R)
+        return best_group(self.fidelity, self.similarity, allowed, size, _BETA * r / (1 - r))
 
 
 def best_group(

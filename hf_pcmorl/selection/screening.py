@@ -10,6 +10,7 @@ from ..text.facts import Facts
 from ..text.stand_ins import phrase_pattern
 
 _SHORTEST, _LONGEST, _SLACK_WORDS = 0.55, 1.5, 3
+_LONG_WORD = 5  # letters
 _QUESTION = regex.compile(r"\?\W*\Z")
 _STATEMENT = regex.compile(r"[.!]\W*\Z(?<!\?\W*)")
 
@@ -28,13 +29,22 @@ class Screen:
             return "copy"
         if not _SHORTEST * len(self._words) - 1 <= len(text_words) <= _LONGEST * len(self._words) + _SLACK_WORDS:
             return "length"
-        if _stutters(text_words) > _stutters(self._words) or _unpaired(text) > _unpaired(source) or "\ufffd" in text:
+        if _stutters(text_words) > _stutters(self._words) or self._echoes(text_words):
             return "junk"
+        if _unpaired(text) != _unpaired(source) or "\ufffd" in text:
+            return "junk"
+        if text.count("?") > max(1, source.count("?")):
+            return "mood"
         if any(a.search(source) and b.search(text) for a, b in ((_QUESTION, _STATEMENT), (_STATEMENT, _QUESTION))):
             return "mood"
         if any(len(pattern.findall(text)) < times for pattern, times in self._kept):
             return "keep"
         return None if self._facts.agree_with(Facts.of(text)) else "facts"
+
+    def _echoes(self, text_words: Sequence[str]) -> bool:
+        """Whether a long word comes again that did not in the source, as when a clause is moved and also left."""
+        counts = Counter(word for word in text_words if len(word) >= _LONG_WORD)
+        return any(count > max(1, self._words.count(word)) for word, count in counts.items())
 
 
 def _stutters(text_words: Sequence[str]) -> int:

@@ -42,6 +42,7 @@ SOURCE = "Anika didn't pay the $40 fee at www.example.com in Oslo."
         ("Anika didn't pay the the $40 charge at www.example.com in Oslo.", "junk"),
         ("Anika didn't pay the $40 charge at www.example.com in Oslo in Oslo.", "junk"),
         ("Anika didn't pay the $40 \"charge at www.example.com in Oslo.", "junk"),
+        ("Anika didn't settle the $40 charge at www.example.com, a charge in Oslo.", "junk"),
         ("Didn't Anika pay the $40 fee at www.example.com in Oslo?", "mood"),
         ("Anika paid the $40 fee at www.example.com in Oslo.", "facts"),
         ("Anika didn't pay the $400 fee at www.example.com in Oslo.", "facts"),
@@ -58,6 +59,10 @@ def test_the_screen(text, fault):
 
 def test_a_question_that_ends_in_a_quoted_statement_is_a_question():
     assert Screen('Who wrote "Time flies."?').fault('Who said "Time flies"?') is None
+
+
+def test_a_quotation_that_spans_sentences_keeps_its_mark():
+    assert Screen('"We will win.').fault("We shall win.") == "junk"
 
 
 def test_the_screen_holds_phrases_to_keep():

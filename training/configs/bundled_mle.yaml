@@ -1,10 +1,10 @@
-# The bundled paraphraser, which training/bundled/build.sh makes. It sees a tenth of its pairs, in an hour on two cores.
+# The bundled paraphraser, which training/bundled/build.sh makes. It sees a tenth of its pairs, in 50 minutes on two cores.
 backbone_name_or_path: google/flan-t5-base
 lora_rank: 8
 condition_on_edit: true
-faithful_distance: 0.3
-diverse_distance: 0.68
-faithful_scale: 0.15
+faithful_distance: 0.1
+diverse_distance: 0.72
+faithful_scale: 0.05
 diverse_scale: 0.5
 meaning_model: cross-encoder/nli-deberta-v3-xsmall
 both_directions: false
