@@ -21,7 +21,12 @@ def load_model(
     """Load a folder, a Hub id or "bundled". `config_fields` may change fields that leave the weights as they are."""
     name = str(BUNDLED_FOLDER if name_or_path == BUNDLED else name_or_path)
     _check_location(name)
-    saved, _ = PCMORLConfig.get_config_dict(name, **hub_options)
+    try:
+        saved, _ = PCMORLConfig.get_config_dict(name, **hub_options)
+    except OSError as error:
+        if Path(name).is_dir():
+            raise
+        raise InputError(f"no such model folder: {name}; nor did the Hub give it: {error}") from error
     if saved.get("model_type") != PCMORLConfig.model_type:
         raise InputError(f"{name} is not an hf-pcmorl model: its model_type is {saved.get('model_type')!r}")
     changed = {field: value for field, value in (config_fields or {}).items() if saved.get(field) != value}

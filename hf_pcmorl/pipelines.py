@@ -9,7 +9,7 @@ from transformers import Pipeline
 
 from .backbones.weights import lora_layers
 from .decoding.settings import DEFAULT_GROUP_SIZE
-from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
+from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning, require
 from .loading import BUNDLED, load_model
 from .modeling_pcmorl import HUB_OPTIONS
 from .paraphrasing import generate_groups
@@ -44,6 +44,7 @@ class GroupPipeline(Pipeline):
         return {"sources": texts}
 
     def _forward(self, inputs: dict[str, Any], strict: bool = False, **options: Any) -> dict[str, Any]:
+        require(strict in (True, False), "strict", "True or False", strict)
         generated = generate_groups(self.model, self.tokenizer, inputs["sources"], **options)
         return inputs | generated._asdict() | {"strict": strict, "size": options.get("group_size", DEFAULT_GROUP_SIZE)}
 

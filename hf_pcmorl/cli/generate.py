@@ -38,9 +38,8 @@ def generate(
     checked_r(r, 1)
     for text in texts or []:
         if text.lower().endswith(_PICTURE_SUFFIXES):
-            raise InputError(
-                f"{text} is a picture; models read text only" if Path(text).is_file() else f"no such picture: {text}"
-            )
+            cause = f"{text} is a picture" if Path(text).is_file() else f"no such picture: {text}"
+            raise InputError(f"{cause}; models read text only")
     sources = (texts or []) + (read_sources(input_file, source_column) if input_file else [])
     if not sources:
         raise InputError("no input: give a text, or --input FILE")
@@ -52,4 +51,4 @@ def generate(
         if as_json:
             print(json.dumps({"source": source, "outputs": outputs}))
         else:
-            print(source, *(f"  {output}" for output in outputs), sep="\n")
+            print(source, *(f"  {output}" for output in outputs or ["(no paraphrase)"]), sep="\n")

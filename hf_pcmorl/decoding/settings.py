@@ -214,6 +214,8 @@ def _refuse_rest(asked: dict[str, Any]) -> None:
             raise InputError(f"{name} needs do_sample=True")
         if name == "num_return_sequences":
             raise InputError("num_return_sequences is not supported: use group_size")
+        if name == "strict":
+            raise InputError("strict is an option of the pipeline: generate leaves a short group's last rows empty")
         if name in known:
             raise InputError(f"generate does not support {name}={asked[name]!r}")
         raise unknown_name(

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import regex
 
 from ..ngrams.words import is_copy, words
-from ..text.facts import Facts
+from ..text.facts import Facts, english_share
 from ..text.stand_ins import phrase_pattern
 
 _SHORTEST, _LONGEST, _SLACK_WORDS = 0.55, 1.5, 3
+_TRANSLATED = 0.5  # a rise in the share of English words
 _LONG_WORD = 5  # letters
 _QUESTION = regex.compile(r"\?\W*\Z")
 _STATEMENT = regex.compile(r"[.!]\W*\Z(?<!\?\W*)")
@@ -20,6 +21,7 @@ class Screen:
 
     def __init__(self, source: str, keep: Sequence[str] = ()) -> None:
         self._source, self._words, self._facts = source, words(source), Facts.of(source)
+        self._english = english_share(source)
         self._kept = [(pattern, len(pattern.findall(source))) for pattern in map(phrase_pattern, keep)]
 
     def fault(self, text: str) -> str | None:
@@ -37,6 +39,8 @@ class Screen:
             return "mood"
         if any(a.search(source) and b.search(text) for a, b in ((_QUESTION, _STATEMENT), (_STATEMENT, _QUESTION))):
             return "mood"
+        if self._english < _TRANSLATED and english_share(text) > self._english + _TRANSLATED:
+            return "language"
         if any(len(pattern.findall(text)) < times for pattern, times in self._kept):
             return "keep"
         return None if self._facts.agree_with(Facts.of(text)) else "facts"

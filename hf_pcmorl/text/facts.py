@@ -84,6 +84,12 @@ def names(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def english_share(text: str) -> float:
+    """The share of common English among the words that are in lower case, and so no names. With under three, 1."""
+    lower = [term for term in _TERM.findall(text) if term.islower()]
+    return sum(map(_is_common, lower)) / len(lower) if len(lower) >= 3 else 1.0
+
+
 def _key(term: str) -> str:
     return term.lower().replace(".", "")
 

@@ -1,4 +1,6 @@
-"""Answering in the input's style: its letter case, its final punctuation and its quotation marks."""
+"""Answering in the input's style: its letter case, its accents, its final punctuation and its quotation marks."""
+
+import unicodedata
 
 import regex
 
@@ -6,6 +8,7 @@ from .facts import names
 
 _PLAIN = str.maketrans("‘’“”", "''\"\"")
 _FINAL_STOP = regex.compile(r"(?r)(?:(?<!\.\p{L})\.|[!?:;,…]|\.\.)*\Z")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _PAUSE = regex.compile(r"[,;:.!?]+(?=\s)")
 
 
@@ -16,6 +19,10 @@ def plain(sentence: str) -> str:
 
 
 def in_style_of(source: str, output: str) -> str:
+    for word in _WORD.findall(source) if not source.isascii() else ():
+        bare = regex.sub(r"\p{M}", "", unicodedata.normalize("NFD", word))
+        if bare not in _WORD.findall(source):
+            output = regex.sub(rf"\b{bare}\b", word, output)
     stop = _FINAL_STOP.search(source)[0]
     if source[-1] not in "\"'”’)" and output[-1] not in "\"')":
         output = output[: _FINAL_STOP.search(output).start()]

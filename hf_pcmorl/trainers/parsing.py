@@ -25,10 +25,11 @@ _NOT_FLAGS = (
     "idf_size",
     "idf_documents",
 )
+_SWITCH = {"nargs": "?", "const": True}  # a bare flag means true, as for the trainers' own
 ModelFlags = make_dataclass(
     "ModelFlags",
     [
-        (name, kind | None, field(default=None))
+        (name, kind | None, field(default=None, metadata=_SWITCH if kind is bool else {}))
         for name, kind in PCMORLConfig.__annotations__.items()
         if name not in _NOT_FLAGS and not name.endswith("_token_id")
     ],

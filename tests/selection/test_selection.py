@@ -65,6 +65,12 @@ def test_a_quotation_that_spans_sentences_keeps_its_mark():
     assert Screen('"We will win.').fault("We shall win.") == "junk"
 
 
+def test_a_translation_is_no_paraphrase():
+    screen = Screen("Je voudrais acheter un billet de train.")
+    assert screen.fault("I want to buy a train ticket.") == "language"
+    assert screen.fault("Je veux acheter un billet de train.") is None
+
+
 def test_the_screen_holds_phrases_to_keep():
     screen = Screen("book a window seat for me", ["window seat"])
     assert screen.fault("reserve me a Window  seat") is None

@@ -91,6 +91,7 @@ def test_names(text, expected):
         ("Where is it?!", "where can it be?", "Where can it be?!"),
         ("SHUT THE DOOR NOW", "close the door now.", "CLOSE THE DOOR NOW"),
         ("She said “no”, didn’t she?", 'Didn\'t she say "no" then?', "Didn’t she say “no” then?"),
+        ("The café is shut.", "The cafe is closed.", "The café is closed."),
         ("We met Anika today.", "today we saw anika", "Today we saw Anika."),
     ],
 )

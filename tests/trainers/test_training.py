@@ -137,6 +137,11 @@ def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
     assert not is_rl or arguments.reward_copies == path.stem.startswith("paper")
 
 
+def test_a_bare_flag_means_true():
+    arguments, model_fields = parse_arguments(MLEArguments, ["--condition_on_edit", "--push_to_hub", *flags("-")])
+    assert (model_fields, arguments.push_to_hub) == ({"condition_on_edit": True}, True)
+
+
 def test_the_manual_describes_every_field():
     described = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "training.md").read_text(encoding="utf-8")))
     assert {
