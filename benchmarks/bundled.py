@@ -14,7 +14,7 @@ import torch
 from machine import save_result
 
 from hf_pcmorl import pipeline, score
-from hf_pcmorl.data.readers import read_rows, read_sources
+from hf_pcmorl.data.readers import read_rows
 from hf_pcmorl.data.rows import seeded_subset
 from hf_pcmorl.ngrams.words import edit_share, words
 from hf_pcmorl.rewards.meaning import Entailment
@@ -23,7 +23,6 @@ JUDGE = "facebook/bart-large-mnli"  # used here and nowhere else
 SETS = {"wmt_multiref": 150, "tatoeba": 80}
 HEADLINE_R = (0.2, 0.8)
 LENGTHS = {"up to 9 words": (0, 9), "10 to 19 words": (10, 19), "20 to 29 words": (20, 29), "30 or more": (30, np.inf)}
-DIAL_INPUTS, DIAL_R, DIAL_SIZES = 8, (0, 0.25, 0.5, 0.75, 1), (1, 5, 20)
 # Digits, and capitalised words inside a sentence. This is not the pipeline's own rule, which could not fail.
 FACT = re.compile(r"\d+(?:[.,:]\d+)*|(?<=[a-z,] )(?!I\b)[A-Z]\w*(?: [A-Z]\w*)*")
 
@@ -88,13 +87,6 @@ def main():
         label: [{"r": r} | summary([one for one in records[r] if low <= one["length"] <= high]) for r in HEADLINE_R]
         for label, (low, high) in LENGTHS.items()
     }
-    written = read_sources(Path(__file__).with_name("sample_inputs.txt"))
-    short = written[:DIAL_INPUTS]
-    result["dial"] = {
-        size: [{"r": r} | spread(short, pipe(short, r=r, group_size=size), size) for r in DIAL_R] for size in DIAL_SIZES
-    }
-    groups = {r: pipe(written, r=r, group_size=3) for r in HEADLINE_R}
-    result["samples"] = {text: {r: groups[r][at] for r in HEADLINE_R} for at, text in enumerate(written)}
     save_result("bundled", result)
 
 

@@ -1,4 +1,4 @@
-"""Write model_cards/bundled.md from results/bundled.json: python benchmarks/bundled_card.py"""
+"""Write model_cards/bundled.md from the two results/bundled*.json: python benchmarks/bundled_card.py"""
 
 import json
 
@@ -38,7 +38,7 @@ def sample_lines(samples):
 
 
 def main():
-    result = json.loads((RESULTS / "bundled.json").read_bytes())
+    result, sampled = (json.loads((RESULTS / f"{name}.json").read_bytes()) for name in ("bundled", "bundled_samples"))
     by_set = {
         f"{SET_NAMES[name]}, r = {point['r']}": point
         for name, part in result["sets"].items()
@@ -60,8 +60,8 @@ def main():
         "metadata": metadata.to_yaml(),
         "by_set": table(by_set, JUDGED | GROUPED),
         "by_length": table(by_length, JUDGED),
-        "dial": dial_table(result["dial"]),
-        "samples": sample_lines(result["samples"]),
+        "dial": dial_table(sampled["dial"]),
+        "samples": sample_lines(sampled["samples"]),
     }
     template = (RESULTS.parent / "bundled_card.txt").read_text(encoding="utf-8")
     (CARDS / "bundled.md").write_text(template.format_map(result | parts), encoding="utf-8")

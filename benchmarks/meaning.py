@@ -16,7 +16,7 @@ from hf_pcmorl.ngrams.words import is_copy, words
 from hf_pcmorl.rewards import MeaningReward
 from hf_pcmorl.selection.groups import LEAST_MEANING
 
-PAIRS = 500
+PAIRS = 300
 
 
 def rewards(path):
