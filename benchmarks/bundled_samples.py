@@ -11,7 +11,7 @@ from machine import save_result
 from hf_pcmorl import pipeline
 from hf_pcmorl.data.readers import read_sources
 
-DIAL_INPUTS, DIAL_R, DIAL_SIZES = 5, (0, 0.25, 0.5, 0.75, 1), (1, 5, 20)
+DIAL_INPUTS, DIAL_R, DIAL_SIZES = 3, (0, 0.25, 0.5, 0.75, 1), (1, 5, 20)
 
 
 def main():

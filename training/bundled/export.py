@@ -12,6 +12,7 @@ _MOST_NGRAMS = 12_000
 
 def main(folder: str) -> None:
     model, tokenizer = load_model(folder)
+    assert model.idf is not None
     model.set_idf(model.idf[:_MOST_NGRAMS].clone(), model.config.idf_documents)
     halved = {name: value.half() if value.is_floating_point() else value for name, value in model.state_dict().items()}
     model.save_pretrained(BUNDLED_FOLDER, state_dict=halved)
