@@ -6,18 +6,11 @@ from huggingface_hub import ModelCardData
 from machine import RESULTS
 from model_card import CARDS
 
-from hf_pcmorl.metrics.display import markdown_table
+from hf_pcmorl.metrics.display import markdown_table, score_table
 
 SET_NAMES = {"wmt_multiref": "WMT", "tatoeba": "Tatoeba"}
 JUDGED = {"entailed_share": "meaning kept %", "bold_share": "rewritten %", "kept_share": "numbers and names kept %"}
 GROUPED = {"self_cider": "Self-CIDEr", "short_share": "short groups %", "none_share": "empty groups %"}
-
-
-def table(rows, columns):
-    cells = [
-        [label, *("-" if row[name] is None else f"{row[name]:.1f}" for name in columns)] for label, row in rows.items()
-    ]
-    return markdown_table(["", *columns.values()], cells)
 
 
 def dial_table(dial):
@@ -58,8 +51,8 @@ def main():
     )
     parts = {
         "metadata": metadata.to_yaml(),
-        "by_set": table(by_set, JUDGED | GROUPED),
-        "by_length": table(by_length, JUDGED),
+        "by_set": score_table(by_set, JUDGED | GROUPED),
+        "by_length": score_table(by_length, JUDGED),
         "dial": dial_table(sampled["dial"]),
         "samples": sample_lines(sampled["samples"]),
     }

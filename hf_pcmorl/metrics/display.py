@@ -31,13 +31,13 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(map(line, [header, rule, *rows]))
 
 
-def score_table(systems: Mapping[str, Scores]) -> str:
-    shown = [name for name in COLUMNS if any(name in scores for scores in systems.values())]
+def score_table(systems: Mapping[str, Scores], columns: Mapping[str, str] = COLUMNS) -> str:
+    shown = [name for name in columns if any(name in scores for scores in systems.values())]
     rows = [
         [label, *("-" if scores.get(name) is None else f"{scores[name]:.1f}" for name in shown)]
         for label, scores in systems.items()
     ]
-    return markdown_table(["", *(COLUMNS[name] for name in shown)], rows)
+    return markdown_table(["", *(columns[name] for name in shown)], rows)
 
 
 def frontier_table(frontier: Sequence[Scores], copy_input: Scores | None) -> str:

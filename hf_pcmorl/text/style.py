@@ -19,9 +19,10 @@ def plain(sentence: str) -> str:
 
 
 def in_style_of(source: str, output: str) -> str:
-    for word in _WORD.findall(source) if not source.isascii() else ():
+    source_words = [] if source.isascii() else _WORD.findall(source)
+    for word in source_words:
         bare = regex.sub(r"\p{M}", "", unicodedata.normalize("NFD", word))
-        if bare not in _WORD.findall(source):
+        if bare not in source_words:
             output = regex.sub(rf"\b{bare}\b", word, output)
     stop = _FINAL_STOP.search(source)[0]
     if source[-1] not in "\"'”’)" and output[-1] not in "\"')":
