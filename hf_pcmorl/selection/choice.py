@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..ngrams.cider import cider_d, diversity, similarities
+from ..ngrams.cider import cider_d, diversity, self_cider, similarities
 from ..ngrams.counts import count_ngrams
 from ..ngrams.idf import IDF
 from ..ngrams.words import words
@@ -28,18 +28,23 @@ class Pool:
     """One input's candidates, with how faithful each seems and how alike each two are."""
 
     def __init__(self, source: str, candidates: Sequence[Candidate], idf: IDF) -> None:
-        size = len(candidates)
-        texts = idf.weigh(count_ngrams(words(candidate.text) for candidate in candidates))
+        size, text_words = len(candidates), [words(candidate.text) for candidate in candidates]
+        texts = idf.weigh(count_ngrams(text_words))
+        with_source = idf.weigh(count_ngrams([*text_words, words(source)]))
         owners = np.zeros(size, np.int64)
         consensus = cider_d(texts, texts, np.array([0, size]), owners)
         closeness = cider_d(texts, idf.weigh(count_ngrams([words(source)])), np.array([0, 1]), owners)
         likelihood = np.array([candidate.log_probability for candidate in candidates])
         self.fidelity = (1 - _SOURCE_SHARE) * consensus + _SOURCE_SHARE * closeness + _LIKELIHOOD_WEIGHT * likelihood
         self.similarity = similarities(texts, np.arange(size)[None])[0]
+        self.departure = self_cider(with_source, np.column_stack([np.arange(size), np.full(size, size)]))
 
     def best_group(self, allowed: np.ndarray, size: int, r: float) -> np.ndarray:
         r = min(r, _HIGHEST_R)
-        return best_group(self.fidelity, self.similarity, allowed, size, _BETA * r / (1 - r))
+        weight = _BETA * r / (1 - r)
+        # A lone text has no group to differ from, so its diversity is that of the pair it makes with its source.
+        merit = self.fidelity + weight * self.departure if size == 1 else self.fidelity
+        return best_group(merit, self.similarity, allowed, size, weight)
 
 
 def best_group(

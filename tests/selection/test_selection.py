@@ -92,6 +92,11 @@ def test_r_trades_fidelity_for_diversity():
     assert POOL[3] in chosen(POOL, 1, 2)
 
 
+def test_r_moves_a_group_of_one_away_from_its_source():
+    assert chosen(POOL, 0, 1) == [POOL[0]]
+    assert chosen(POOL, 1, 1) == [POOL[3]]
+
+
 def test_a_group_is_never_filled_with_repeats_copies_or_other_meanings():
     def meaning(pairs):
         return np.array([float("off" not in text) for _, text in pairs])
