@@ -7,7 +7,7 @@ from machine import RESULTS
 from matplotlib.figure import Figure
 from model_card import CARDS, sample_lines
 
-from hf_pcmorl.metrics.display import markdown_table, score_table
+from hf_pcmorl.metrics.display import COLUMNS, markdown_table, score_table
 
 CARD = """---
 {metadata}
@@ -21,12 +21,17 @@ T5's own training included such pairs. The weights are not distributed; \
 [quora_t5.sh](../benchmarks/quora_t5.sh) rebuilds them, and [quora_t5.json](../benchmarks/results/quora_t5.json) \
 has the settings and the hardware.
 
-Groups have five texts, the seed is 0, and copies are forbidden to every system.
+It is a model for research: {training[mle][steps]} MLE steps and {training[rl][steps]} RL steps, in {minutes:.0f} \
+minutes on one core. Most of its outputs change a word or two, and some break grammar: read the samples.
+
+Groups have five texts, the seed is 0, and copies are forbidden to every system. A near copy lacks at most one of its \
+source's words. An input with no output scores 0.
 
 ## Gain over beam search
 
-The percentage by which `select` raises CIDEr at the baseline's Self-CIDEr, with the 95% interval of a paired \
-bootstrap. The baselines have the same backbone, adapter, data and steps, and no latent.
+The percentage by which `select` raises CIDEr at the other system's Self-CIDEr, with the 95% interval of a paired \
+bootstrap. The beam searches have the same backbone, adapter, data and steps, and no latent; the one that did best \
+on validation was tested.
 
 {gains}
 
@@ -36,9 +41,13 @@ bootstrap. The baselines have the same backbone, adapter, data and steps, and no
 
 {test_table}
 
+The ends of the dial, on {ends[inputs]:,} of those pairs:
+
+{ends_table}
+
 ## Unseen test pairs
 
-{test_unseen[inputs]:,} pairs that share none.
+{test_unseen[inputs]:,} pairs that share none. X-LAN is `quick_mle`, from scratch.
 
 {test_unseen_table}
 
@@ -46,8 +55,10 @@ bootstrap. The baselines have the same backbone, adapter, data and steps, and no
 
 ![CIDEr against Self-CIDEr](quora_t5.png)
 
-On {plot[inputs]} unseen test pairs. "Selection alone" is `select` on a baseline, and "training alone" is our model \
-under the paper's `distinct`. Diverse beam search and sampling use the MLE baseline.
+On {validation[inputs]} unseen validation pairs. "Selection alone" is `select` on the MLE baseline, which diverse beam \
+search and sampling use too, and "training alone" is our model under the paper's `distinct`.
+
+{validation_table}
 
 ## Samples
 
@@ -55,22 +66,25 @@ Three model-written inputs, fixed before training.
 
 {samples}
 """
+SHOWN = {name: COLUMNS[name] for name in ("cider", "self_cider", "short_share")} | {"near_copy_share": "near copies %"}
+SETTINGS = ("r", "diversity_penalty", "temperature", "top_p")
 
 
 def scores(part):
     rows = {
-        name + (f", r = {point['r']}" if "r" in point else ""): point
+        name + "".join(f", {setting} = {point[setting]}" for setting in SETTINGS if setting in point): point
         for name, points in part["systems"].items()
         for point in points
     }
-    return score_table(rows | {"copying the input": part["copy_input"]})
+    return score_table(rows | {"copying the input": part["copy_input"]}, SHOWN)
 
 
 def gains(result):
-    splits = ("test", "test_unseen")
+    splits = ("validation", "test", "test_unseen")
+    found = [result[split]["gain"] for split in splits]
+    cell = "{mean:+.1f} ({low:+.1f} to {high:+.1f})"
     rows = [
-        [name, *("{mean:+.1f} ({low:+.1f} to {high:+.1f})".format_map(result[split]["gain"][name]) for split in splits)]
-        for name in result["test"]["gain"]
+        [name, *(cell.format_map(gain[name]) if name in gain else "" for gain in found)] for name in found[0] | found[2]
     ]
     return markdown_table(["", *splits], rows)
 
@@ -89,15 +103,16 @@ def plot(part, path):
 
 def main():
     result = json.loads((RESULTS / "quora_t5.json").read_bytes())
-    plot(result["plot"], CARDS / "quora_t5.png")
+    plot(result["validation"], CARDS / "quora_t5.png")
     backbone = result["training"]["mle"]["backbone_name_or_path"]
     tags = ["hf-pcmorl", "paraphrase", "diverse-generation"]
     parts = {
         "metadata": ModelCardData(language="en", library_name="transformers", base_model=backbone, tags=tags).to_yaml(),
         "backbone": backbone,
+        "minutes": sum(result["training"][stage]["seconds"] for stage in ("mle", "rl")) / 60,
         "gains": gains(result),
         "samples": sample_lines(result["samples"]),
-    } | {f"{split}_table": scores(result[split]) for split in ("test", "test_unseen")}
+    } | {f"{split}_table": scores(result[split]) for split in ("test", "ends", "test_unseen", "validation")}
     (CARDS / "quora_t5.md").write_text(CARD.format_map(result | parts), encoding="utf-8")
 
 

@@ -2,13 +2,16 @@
 
     python benchmarks/beam_gain.py --runs DIR --data FOLDER
 
-DIR holds the models that quora_t5.sh trains, and FOLDER test.jsonl.gz and test_unseen.jsonl.gz.
-Copies are forbidden to every system.
+DIR holds the models that quora_t5.sh trains, and FOLDER validation_unseen, test and test_unseen, each as .jsonl.gz.
+Every system is run on validation; the strongest beam search there is the baseline on the test sets. Copies are
+forbidden to all. Outputs are kept in DIR/outputs, so a stopped run goes on where it was.
 """
 
 import argparse
+import json
+import os
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache, partial
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -22,99 +25,115 @@ from hf_pcmorl.data.readers import read_rows
 from hf_pcmorl.data.rows import seeded_subset
 from hf_pcmorl.metrics.bootstrap import gain_at_equal_diversity
 from hf_pcmorl.metrics.scores import Scorer
+from hf_pcmorl.randomness import stable_seed
+from hf_pcmorl.trainers.hardware import keep_freed_memory
 
 GROUP_SIZE = 5
-DIAL = [{"r": r} for r in (0, 0.25, 0.5, 0.75, 1)]
+TEST_PAIRS, FEW_PAIRS = 3000, 500
 BEAM = {"strategy": "distinct", "num_beams": 8}  # enough for five texts that are no copies
-DRAWN = {"strategy": "top1", "group_size": 3 * GROUP_SIZE}  # of which the first five that are no copies are scored
+DRAWN = {"strategy": "top1", "group_size": 2 * GROUP_SIZE}  # of which the first five that are no copies are scored
+
+
+def dial(*values):
+    return [{"r": r} for r in values]
+
+
 # Each system: its model, its settings, and what changes from point to point.
-MAIN = {
-    "select": ("rl", {}, DIAL),
-    "top1": ("rl", {"strategy": "top1"}, DIAL),
-} | {
+NEAR_BEAMS = dial(0.1, 0.4)  # on validation, these lie on either side of the beam searches' Self-CIDEr
+SELECT = {"select": ("rl", {}, NEAR_BEAMS)}
+ENDS = {"select": ("rl", {}, dial(0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))}
+XLAN = {"X-LAN, select": ("xlan_mle", {}, NEAR_BEAMS[:1])}
+BEAMS = {
     f"5-best beam, {stage}, length penalty {penalty}": (model, BEAM, [{"length_penalty": penalty}])
     for stage, model in (("MLE", "baseline_mle"), ("CIDEr RL", "baseline_rl"))
     for penalty in (0, 1)
 }
-XLAN = {"X-LAN, select": ("xlan_rl", {}, DIAL[::2]), "X-LAN, top1": ("xlan_rl", {"strategy": "top1"}, DIAL[::2])}
 RIVALS = {
-    "diverse beam": ("baseline_mle", DRAWN, [{"diversity_penalty": value} for value in (0.25, 0.5, 1, 2)]),
-    "temperature": ("baseline_mle", DRAWN | {"do_sample": True}, [{"temperature": value} for value in (0.3, 0.5, 0.8)]),
-    "nucleus": ("baseline_mle", DRAWN | {"do_sample": True}, [{"top_p": value} for value in (0.4, 0.6, 0.8)]),
-    "selection alone, MLE": ("baseline_mle", {}, DIAL),
-    "selection alone, CIDEr RL": ("baseline_rl", {}, DIAL),
-    "training alone": ("rl", {"strategy": "distinct"}, DIAL),
-    "select before RL": ("mle", {}, DIAL),
+    "diverse beam": ("baseline_mle", DRAWN, [{"diversity_penalty": value} for value in (0.3, 1)]),
+    "temperature": ("baseline_mle", DRAWN | {"do_sample": True}, [{"temperature": value} for value in (0.4, 0.7)]),
+    "nucleus": ("baseline_mle", DRAWN | {"do_sample": True}, [{"top_p": value} for value in (0.5, 0.8)]),
+    "selection alone": ("baseline_mle", {}, NEAR_BEAMS),
+    "training alone": ("rl", {"strategy": "distinct", "num_beams": 3}, NEAR_BEAMS),
+    "select before RL": ("mle", {}, NEAR_BEAMS),
 }
+
+
+def start_worker(threads):
+    torch.set_num_threads(threads)
+    keep_freed_memory()
 
 
 @cache
 def loaded(folder):
-    return pipeline(folder, seed=0, group_size=GROUP_SIZE, allow_copies=False, batch_size=128)
+    return pipeline(folder, seed=0, group_size=GROUP_SIZE, allow_copies=False)
 
 
-def generate(folder, sources, options):
-    pipe = loaded(folder)
-    with torch.autocast("cuda", torch.bfloat16, enabled=pipe.device.type == "cuda"):
-        return [group[:GROUP_SIZE] for group in pipe(sources, **options)]
+def generate(runs, model, sources, options):
+    kept = runs / "outputs" / f"{model}-{stable_seed(sources, options):x}.json"
+    if not kept.exists():
+        groups = [group[:GROUP_SIZE] for group in loaded(runs / model)(sources, **options)]
+        kept.parent.mkdir(exist_ok=True)
+        kept.write_text(json.dumps(groups), encoding="utf-8")
+    return json.loads(kept.read_bytes())
 
 
-def measure(folder, rows, options):
+def submit(pool, runs, rows, systems):
+    """Starts the systems' points, and gives a function that waits for them and scores them."""
     sources, references = map(list, zip(*rows, strict=True))
-    groups = generate(folder, sources, options)
-    scores, per_input = Scorer(references, sources).with_inputs(groups)
-    short = 100 * float(np.mean([len(group) < GROUP_SIZE for group in groups]))
-    return scores | {"short_share": short, "near_copy_share": near_copy_share(groups, rows)}, per_input
-
-
-def report(rows, systems, jobs):
-    sources, references = map(list, zip(*rows, strict=True))
-    done = {name: [job.result() for job in jobs[name]] for name in systems}
-    per_input = {name: [values for _, values in points] for name, points in done.items()}
-    return {
-        "inputs": len(rows),
-        "copy_input": Scorer(references, sources).copy_input,
-        "systems": {
-            name: [point | scores for point, (scores, _) in zip(systems[name][2], points, strict=True)]
-            for name, points in done.items()
-        },
-        "gain": {
-            name: gain_at_equal_diversity(per_input["select"], per_input[name][0])._asdict()
-            for name in systems
-            if name.startswith("5-best")
-        },
+    jobs = {
+        name: [(point, pool.submit(generate, runs, model, sources, options | point)) for point in points]
+        for name, (model, options, points) in systems.items()
     }
+    return lambda: report(rows, Scorer(references, sources), jobs)
+
+
+def report(rows, scorer, jobs):
+    systems, per_input = {name: [] for name in jobs}, {name: [] for name in jobs}
+    for name, points in jobs.items():
+        for point, job in points:
+            scores, values = scorer.with_inputs(groups := job.result())
+            short = 100 * float(np.mean([len(group) < GROUP_SIZE for group in groups]))
+            near_copies = near_copy_share(groups, rows)
+            systems[name].append(point | scores | {"short_share": short, "near_copy_share": near_copies})
+            per_input[name].append(values)
+    gains = {
+        name: gain_at_equal_diversity(per_input["select"], per_input[name][0])._asdict()
+        for name in jobs
+        if name in BEAMS | XLAN
+    }
+    return {"inputs": len(rows), "copy_input": scorer.copy_input, "systems": systems, "gain": gains}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for flag in ("--runs", "--data"):
         parser.add_argument(flag, type=Path, required=True)
-    for flag, default in (("--pairs", 3000), ("--plot_pairs", 500), ("--workers", 1)):
-        parser.add_argument(flag, type=int, default=default)
+    parser.add_argument("--workers", type=int, default=2, help="processes, which share the cores")
     arguments = parser.parse_args()
-    test, unseen = (read_rows(arguments.data / f"{name}.jsonl.gz") for name in ("test", "test_unseen"))
-    parts = {
-        "test": (seeded_subset(test, arguments.pairs, 0), MAIN),
-        "test_unseen": (seeded_subset(unseen, arguments.pairs, 0), MAIN | XLAN),
-        "plot": (seeded_subset(unseen, arguments.plot_pairs, 0), MAIN | RIVALS),
-    }
-    with ProcessPoolExecutor(arguments.workers, get_context("spawn")) as pool:
-        jobs = {
-            part: {
-                name: [pool.submit(measure, arguments.runs / model, rows, options | point) for point in points]
-                for name, (model, options, points) in systems.items()
-            }
-            for part, (rows, systems) in parts.items()
+    runs, threads = arguments.runs, max(1, os.cpu_count() // arguments.workers)
+
+    def rows(name, size):
+        return seeded_subset(read_rows(arguments.data / f"{name}.jsonl.gz"), size, 0)
+
+    with ProcessPoolExecutor(arguments.workers, get_context("spawn"), start_worker, (threads,)) as pool:
+        validation = rows("validation_unseen", FEW_PAIRS)
+        gains = submit(pool, runs, validation, SELECT | BEAMS)()["gain"]
+        strongest = min(gains, key=lambda name: gains[name]["mean"])
+        pair = SELECT | {strongest: BEAMS[strongest]}
+        whole_dial = {"select": ("rl", {}, NEAR_BEAMS + dial(0.8))}
+        parts = {
+            "test": submit(pool, runs, rows("test", TEST_PAIRS), pair),
+            "test_unseen": submit(pool, runs, rows("test_unseen", TEST_PAIRS), pair | XLAN),
+            "ends": submit(pool, runs, rows("test", FEW_PAIRS), ENDS),
+            "validation": submit(pool, runs, validation, whole_dial | BEAMS | RIVALS),
         }
-        sampled = list(pool.map(partial(generate, arguments.runs / "rl", SAMPLE_INPUTS), DIAL[::2]))
-        result = {part: report(rows, systems, jobs[part]) for part, (rows, systems) in parts.items()}
+        sampled = {r: pool.submit(generate, runs, "rl", list(SAMPLE_INPUTS), {"r": r}) for r in (0.1, 0.8)}
+        result = {name: finish() for name, finish in parts.items()}
     result["samples"] = {
-        text: {point["r"]: groups[at] for point, groups in zip(DIAL[::2], sampled, strict=True)}
-        for at, text in enumerate(SAMPLE_INPUTS)
+        text: {r: job.result()[at] for r, job in sampled.items()} for at, text in enumerate(SAMPLE_INPUTS)
     }
-    models = sorted({model for model, _, _ in (MAIN | XLAN | RIVALS).values()})
-    save_result("quora_t5", result | {"training": {name: training_record(arguments.runs / name) for name in models}})
+    models = sorted({model for model, _, _ in (SELECT | BEAMS | XLAN | RIVALS).values()})
+    save_result("quora_t5", result | {"training": {name: training_record(runs / name) for name in models}})
 
 
 if __name__ == "__main__":
