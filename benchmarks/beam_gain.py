@@ -44,17 +44,17 @@ SELECT = {"select": ("rl", {}, NEAR_BEAMS)}
 ENDS = {"select": ("rl", {}, dial(0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))}
 XLAN = {"X-LAN, select": ("xlan_mle", {}, NEAR_BEAMS[:1])}
 BEAMS = {
-    f"5-best beam, {stage}, length penalty {penalty}": (model, BEAM, [{"length_penalty": penalty}])
+    f"5-best beam, {stage}, length penalty {penalty}": (model, BEAM, [stopping | {"length_penalty": penalty}])
     for stage, model in (("MLE", "baseline_mle"), ("CIDEr RL", "baseline_rl"))
-    for penalty in (0, 1)
+    for penalty, stopping in ((0, {}), (1, {"early_stopping": False}))  # better here than the exact search
 }
 RIVALS = {
     "diverse beam": ("baseline_mle", DRAWN, [{"diversity_penalty": value} for value in (0.3, 1)]),
     "temperature": ("baseline_mle", DRAWN | {"do_sample": True}, [{"temperature": value} for value in (0.4, 0.7)]),
     "nucleus": ("baseline_mle", DRAWN | {"do_sample": True}, [{"top_p": value} for value in (0.5, 0.8)]),
-    "selection alone": ("baseline_mle", {}, NEAR_BEAMS),
-    "training alone": ("rl", {"strategy": "distinct", "num_beams": 3}, NEAR_BEAMS),
-    "select before RL": ("mle", {}, NEAR_BEAMS),
+    "selection alone": ("baseline_mle", {}, dial(0.5)),
+    "training alone": ("rl", {"strategy": "distinct", "num_beams": 3}, dial(0.25)),
+    "select before RL": ("mle", {}, dial(0.35)),
 }
 
 
@@ -120,12 +120,11 @@ def main():
         gains = submit(pool, runs, validation, SELECT | BEAMS)()["gain"]
         strongest = min(gains, key=lambda name: gains[name]["mean"])
         pair = SELECT | {strongest: BEAMS[strongest]}
-        whole_dial = {"select": ("rl", {}, NEAR_BEAMS + dial(0.8))}
         parts = {
             "test": submit(pool, runs, rows("test", TEST_PAIRS), pair),
             "test_unseen": submit(pool, runs, rows("test_unseen", TEST_PAIRS), pair | XLAN),
             "ends": submit(pool, runs, rows("test", FEW_PAIRS), ENDS),
-            "validation": submit(pool, runs, validation, whole_dial | BEAMS | RIVALS),
+            "validation": submit(pool, runs, validation, SELECT | BEAMS | RIVALS),
         }
         sampled = {r: pool.submit(generate, runs, "rl", list(SAMPLE_INPUTS), {"r": r}) for r in (0.1, 0.8)}
         result = {name: finish() for name, finish in parts.items()}

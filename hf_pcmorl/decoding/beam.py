@@ -6,11 +6,12 @@ import torch.nn.functional as F
 from .stepper import Decoded, Stepper
 
 
-def beam_search(stepper: Stepper, beams: int, length_penalty: float) -> Decoded:
+def beam_search(stepper: Stepper, beams: int, length_penalty: float, is_exact: bool = True) -> Decoded:
     """The best texts of every slot, best first: (inputs × K, beams, length).
 
     A text scores log p / length ** length_penalty. A slot stops only when no live beam can enter its best, so the
-    search is exact once `beams` covers every prefix. Where fewer than `beams` texts exist, the rest have length 0.
+    search is exact once `beams` covers every prefix. Without `is_exact`, a live beam is taken to grow no longer, as in
+    transformers. Where fewer than `beams` texts exist, the rest have length 0.
     """
     prefixes, state = stepper.start()
     rows = torch.arange(len(prefixes), device=prefixes.device)
@@ -39,7 +40,7 @@ def beam_search(stepper: Stepper, beams: int, length_penalty: float) -> Decoded:
         best_lengths[rows] = F.pad(best_lengths[rows], (0, ended_scores.shape[1]), value=length).gather(1, kept)
 
         totals, going = candidates.masked_fill(ends, -torch.inf).topk(min(beams, candidates.shape[1]))
-        kindest_length = limits[rows] if length_penalty > 0 else length + 1
+        kindest_length = (limits[rows] if length_penalty > 0 else length + 1) if is_exact else length
         live = (totals[:, 0] / kindest_length**length_penalty > best_scores[rows, -1]).nonzero()[:, 0]
         if len(live) == 0:
             break

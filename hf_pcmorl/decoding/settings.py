@@ -25,7 +25,7 @@ COPYLESS_BEAMS = 3
 # Values that ask for nothing, so any search honours them.
 _NEUTRAL: dict[str, tuple[Any, ...]] = {
     "diversity_penalty": (0,),
-    "early_stopping": (False, "never"),
+    "early_stopping": ("never",),
     "encoder_no_repeat_ngram_size": (0,),
     "encoder_repetition_penalty": (1,),
     "epsilon_cutoff": (0,),
@@ -88,6 +88,7 @@ class SearchSettings:
     processors: list[Any]
     diversity_penalty: float
     allow_copies: bool
+    is_exact: bool
 
     @property
     def slots(self) -> int:
@@ -146,6 +147,9 @@ def search_settings(
     is_sane = isinstance(length_penalty, Real) and abs(float(length_penalty)) <= 10
     require(is_sane, "length_penalty", "a number from -10 to 10", length_penalty)
 
+    early_stopping = asked.pop("early_stopping", None)
+    require(early_stopping in (None, False), "early_stopping", "False or 'never'", early_stopping)
+
     # At least one token, so that no output is empty.
     min_tokens = max(1, check_count("min_new_tokens", asked.pop("min_new_tokens", 0), 0, MAX_NEW_TOKENS))
     max_tokens = asked.pop("max_new_tokens", None)
@@ -170,6 +174,7 @@ def search_settings(
         processors,
         diversity_penalty,
         allow_copies,
+        early_stopping is None,
     )
 
 

@@ -32,7 +32,7 @@ def search(stepper: Stepper, settings: SearchSettings, random: RowRandom) -> Dec
     elif settings.num_beams == 1:
         decoded = greedy(stepper)
     else:
-        decoded = beam_search(stepper, settings.num_beams, settings.length_penalty)
+        decoded = beam_search(stepper, settings.num_beams, settings.length_penalty, settings.is_exact)
 
     def by_rank(values: Tensor, *rest: int) -> Tensor:
         return values.view(inputs, slots, settings.num_beams, *rest).transpose(1, 2).flatten(1, 2)
