@@ -6,7 +6,7 @@ import sys
 from huggingface_hub import EvalResult, ModelCardData
 from machine import RESULTS
 
-from hf_pcmorl.metrics.display import COLUMNS, markdown_table, plot_frontiers, score_table
+from hf_pcmorl.metrics.display import COLUMNS, by_setting, markdown_table, plot_frontiers, score_table
 
 CARDS = RESULTS.parents[1] / "model_cards"
 STAGES = {"mle": "MLE", "rl": "RL"}
@@ -127,7 +127,7 @@ def sample_lines(samples):
 
 def main(name):
     result = json.loads((RESULTS / f"{name}.json").read_bytes())
-    frontiers = {label: result[stage]["plot"]["frontier"] for stage, label in STAGES.items()}
+    frontiers = {label: by_setting(result[stage]["plot"]["frontier"]) for stage, label in STAGES.items()}
     plot_frontiers(frontiers, result["rl"]["plot"]["copy_input"], CARDS / f"{name}.png")
     parts = {
         "metadata": metadata(name, result),

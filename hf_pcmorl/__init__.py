@@ -1,6 +1,7 @@
 """Preference-controlled text generation. Importing the package registers its model with the Auto classes."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from transformers import AutoConfig, AutoModel
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
     from .metrics.scores import score
     from .pipelines import pipeline
 
-__all__ = ["BUNDLED_FOLDER", "InputError", "PCMORLConfig", "PCMORLModel", "pipeline", "score"]
+__all__ = ["BUNDLED_FOLDER", "EVALUATE_MODULE", "InputError", "PCMORLConfig", "PCMORLModel", "pipeline", "score"]
+
+EVALUATE_MODULE = str(Path(__file__).parent / "metrics" / "group_scores")  # for evaluate.load
 
 AutoConfig.register(PCMORLConfig.model_type, PCMORLConfig)
 AutoModel.register(PCMORLConfig, PCMORLModel)

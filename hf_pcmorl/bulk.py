@@ -11,10 +11,13 @@ from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
-from .batching import DECODING_CELLS, bounded_runs, cells, pad_right
+from .batching import DECODING_CELLS, bounded_runs, cells
 from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, check_count, search_settings
 from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
+from .inputs import batch_of
 from .modeling_pcmorl import PCMORLModel
+from .pictures.features import features_of
+from .pictures.picture import as_picture
 from .preference import checked_r
 
 _MAX_TOKEN_CHARACTERS = 100  # lets a huge text be refused before it is tokenised
@@ -48,6 +51,15 @@ def encode_texts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit
     return encoded
 
 
+def encode_sources(
+    model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, sources: Sequence[Any], cached: bool = False
+) -> list[Any]:
+    """Each text's ids or, for a captioner, each picture's features, which `cached` keeps on disk."""
+    if not model.config.feature_size:
+        return encode_texts(tokenizer, sources, model.config.max_text_tokens, "input")
+    return features_of(model, [as_picture(source, number) for number, source in enumerate(sources, 1)], cached)
+
+
 def decode_texts(tokenizer: PreTrainedTokenizerBase, tokens: Tensor, group_size: int) -> Generated:
     """(inputs × group_size, length) token ids as groups of texts."""
     texts = tokenizer.backend_tokenizer.decode_batch(tokens.tolist(), skip_special_tokens=True)
@@ -58,7 +70,7 @@ def decode_texts(tokenizer: PreTrainedTokenizerBase, tokens: Tensor, group_size:
 def generate_texts(
     model: PCMORLModel,
     tokenizer: PreTrainedTokenizerBase,
-    sources: Sequence[list[int]],
+    sources: Sequence[Any],
     r: float | Sequence[float] | Tensor = DEFAULT_R,
     group_size: int = DEFAULT_GROUP_SIZE,
     strategy: str = "top1",
@@ -86,7 +98,7 @@ def generate_texts(
         for run in bounded_runs(costs, budget, most):
             batch = order[run]
             tokens = model.generate(
-                pad_right([sources[index] for index in batch], model.config.pad_token_id, model.device),
+                **batch_of([sources[index] for index in batch], model.config, model.device),
                 r=all_r[batch],
                 group_size=group_size,
                 strategy=strategy,

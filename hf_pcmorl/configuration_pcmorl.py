@@ -9,6 +9,7 @@ from .errors import InputError, require, require_choice, unknown_name
 
 FORMAT_VERSION = 1
 DEFAULT_MEANING_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+DEFAULT_VISION_MODEL = "facebook/dinov2-small"
 # Keys that transformers itself may hand to a config, beside the declared fields.
 _LIBRARY_KEYS = {
     "attn_implementation",
@@ -39,9 +40,13 @@ class PCMORLConfig(PreTrainedConfig):
     backbone_name_or_path: str | None = None
     backbone_config: dict[str, Any] | None = None
     lora_rank: int = 0
+    feature_size: int = 0
+    vision_model: str | None = None
+    vision_grid: int = 4
     hidden_size: int = 192
     num_attention_heads: int = 4
     num_encoder_layers: int = 1
+    num_decoder_layers: int = 2
     input_feeding: bool = False
     copy_gate: bool = True
     tie_word_embeddings: bool = True
@@ -77,16 +82,24 @@ class PCMORLConfig(PreTrainedConfig):
         super().__post_init__(**kwargs)
         self.check()
 
+    @property
+    def task(self) -> str:
+        return "caption" if self.feature_size else "paraphrase"
+
     def check(self) -> None:
         """Refuse impossible values. The model calls this too, as `from_pretrained` overrides skip `__post_init__`."""
-        require_choice("backbone", self.backbone, ["xlan", "pretrained"])
+        require_choice("backbone", self.backbone, ["xlan", "lstm_attention", "transformer", "pretrained"])
         if (self.backbone == "pretrained") != (self.backbone_config is not None):
             raise InputError("a model on a pretrained backbone is made by PCMORLModel.from_backbone(name)")
         if self.lora_rank and self.backbone != "pretrained":
             raise InputError("lora_rank needs a pretrained backbone: give backbone_name_or_path")
+        if self.feature_size and (self.backbone == "pretrained" or self.condition_on_edit or self.meaning_model):
+            raise InputError("a pretrained backbone, condition_on_edit and meaning_model need a model that reads text")
+        require(not self.input_feeding or self.backbone == "xlan", "backbone", "xlan for input_feeding", self.backbone)
         require_choice("latent", self.latent, ["deterministic", "cvae", "scvae", "pacvae"])
         require_choice("diversity_reward", self.diversity_reward, self.reward_names)
-        for name in ("vocab_size", "max_text_tokens", "hidden_size", "num_attention_heads", "latent_size"):
+        sizes = ("vocab_size", "max_text_tokens", "hidden_size", "num_attention_heads", "latent_size")
+        for name in (*sizes, "num_decoder_layers", "vision_grid"):
             require(getattr(self, name) >= 1, name, "at least 1", getattr(self, name))
         for name in ("num_encoder_layers", "sigma_slope", "free_nats", "faithful_scale", "lora_rank", "idf_size"):
             require(getattr(self, name) >= 0, name, "at least 0", getattr(self, name))

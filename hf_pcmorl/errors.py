@@ -19,11 +19,11 @@ class UnfinishedTextWarning(UserWarning):
 
 
 class ShortGroupWarning(UserWarning):
-    """An input had fewer good paraphrases than were asked for."""
+    """An input had fewer good texts than were asked for."""
 
     @classmethod
     def counting(cls, short: int, inputs: int, group_size: int) -> "ShortGroupWarning":
-        return cls(f"{short} of {inputs} inputs got fewer than {group_size} paraphrases that pass the checks")
+        return cls(f"{short} of {inputs} inputs got fewer than {group_size} texts that pass the checks")
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -19,14 +19,16 @@ from . import remote_code
 from .backbones import BACKBONES, Memory
 from .backbones.weights import is_pretrained, lora_layers, read_pretrained
 from .configuration_pcmorl import DEFAULT_MEANING_MODEL, PCMORLConfig
-from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, search_settings
+from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, default_limits, search_settings
 from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
 from .errors import InputError, UnfinishedTextWarning, require
 from .grouping import Keep, checked_keep, paper_groups, selected_groups
+from .inputs import checked_features, checked_ids, contents
 from .latent import LATENTS
 from .latent.edits import EDIT_SIZE, asked_edit, observed_edit
 from .layers import ZeroLinear
+from .pictures.vision import load_image_processor, vision_encoder
 from .preference import checked_r, preference_from_r
 from .quiet import quiet_transformers
 from .randomness import RowRandom
@@ -77,6 +79,7 @@ class PCMORLModel(PreTrainedModel):
         condition_size += EDIT_SIZE * config.condition_on_edit
         self.backbone = BACKBONES[config.backbone](config, condition_size)
         self.register_buffer("idf", torch.zeros(config.idf_size, 2, dtype=torch.long) if config.idf_size else None)
+        self.image_processor: Any = None
         self._hub_access: dict[str, Any] = {}
         self.post_init()
 
@@ -90,14 +93,24 @@ class PCMORLModel(PreTrainedModel):
                 gain = 1.0 if isinstance(module, nn.Embedding) else 0.6
                 init.normal_(parameter, std=gain * parameter.shape[1] ** -0.5)
 
-    def encode(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> Memory:
-        return self.backbone.encode(*self._checked_inputs(input_ids, attention_mask))
+    def encode(
+        self, input_ids: Tensor | None = None, attention_mask: Tensor | None = None, features: Tensor | None = None
+    ) -> Memory:
+        return self.backbone.encode(*self._checked_inputs(input_ids, attention_mask, features, None))
+
+    def see(self, pixel_values: Tensor) -> Tensor:
+        """The features of processed pictures. The frozen encoder is no part of this model: first use fetches it."""
+        if self.config.vision_model is None:
+            raise InputError("this model reads region features, not pixel_values")
+        encoder = vision_encoder(self.config.vision_model, self.device, **self._hub_access)
+        return encoder(pixel_values, self.config.vision_grid)
 
     def group_conditions(self, memory: Memory, preference: Tensor, noise: Tensor) -> Tensor:
         """Conditions (inputs, K, size) from the prior, for (inputs, rewards) weights and (inputs, K, z size) noise."""
         r = self._diversity(preference)
         distance = self.config.faithful_distance + (self.config.diverse_distance - self.config.faithful_distance) * r
-        return self._condition(self.latent.draw_group(memory.summary, r, noise), preference, asked_edit(distance))
+        edit = asked_edit(distance) if self.config.condition_on_edit else None
+        return self._condition(self.latent.draw_group(memory.summary, r, noise), preference, edit)
 
     def stepper(self, memory: Memory, conditions: Tensor, limits: Tensor, processors: Sequence[Any] = ()) -> Stepper:
         special = (self.config.bos_token_id, self.config.eos_token_id, self.config.pad_token_id)
@@ -117,10 +130,12 @@ class PCMORLModel(PreTrainedModel):
 
     def forward(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         *,
         labels: Tensor,
+        features: Tensor | None = None,
+        pixel_values: Tensor | None = None,
         r: float | Sequence[float] | Tensor = DEFAULT_R,
         noise: Tensor | None = None,
         dropped: Tensor | None = None,
@@ -131,10 +146,10 @@ class PCMORLModel(PreTrainedModel):
         `noise`, of shape (inputs, 1, z size), makes the posterior's draw; by default it comes from torch's generator.
         Where `dropped`, of shape (inputs,), is true, the decoder gets z = 0.
         """
-        input_ids, source_mask = self._checked_inputs(input_ids, attention_mask)
-        memory = self.backbone.encode(input_ids, source_mask)
+        sources, source_mask = self._checked_inputs(input_ids, attention_mask, features, pixel_values)
+        memory = self.backbone.encode(sources, source_mask)
         if (labels[:, 0] == self.config.bos_token_id).all():  # BART's tokenizer opens a text with the start token
-            labels, input_ids, source_mask = labels[:, 1:], input_ids[:, 1:], source_mask[:, 1:]
+            labels, sources, source_mask = labels[:, 1:], sources[:, 1:], source_mask[:, 1:]
         mask = (labels != IGNORED_LABEL) & (labels != self.config.pad_token_id)
         targets = labels.masked_fill(~mask, self.config.pad_token_id)
         preference = preference_from_r(checked_r(r, len(labels))).to(self.device)
@@ -142,7 +157,7 @@ class PCMORLModel(PreTrainedModel):
             noise = torch.randn(len(labels), 1, self.latent.size, device=self.device)
         embedded = self.backbone.embed(targets)
         z, terms = self.latent.infer(memory.summary, self._diversity(preference), noise, embedded, mask)
-        edit = observed_edit(input_ids, source_mask, targets, mask)
+        edit = observed_edit(sources, source_mask, targets, mask) if self.config.condition_on_edit else None
         inputs = torch.arange(len(labels), device=self.device)
         if dropped is not None:
             z = z.masked_fill(dropped[:, None, None], 0)
@@ -153,9 +168,11 @@ class PCMORLModel(PreTrainedModel):
     @torch.no_grad()
     def generate(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         *,
+        features: Tensor | None = None,
+        pixel_values: Tensor | None = None,
         r: float | Sequence[float] | Tensor = DEFAULT_R,
         group_size: int = DEFAULT_GROUP_SIZE,
         strategy: str = "top1",
@@ -168,6 +185,8 @@ class PCMORLModel(PreTrainedModel):
         """Token ids of shape (inputs × group_size, length), an input's rows adjacent, each opening with BOS.
 
         Args:
+            pixel_values, features: what a captioner reads in place of `input_ids`: its image processor's output, or
+                (inputs, items, feature size) vectors, padded with zeros or under `attention_mask`.
             r: 0 asks for fidelity and 1 for diversity; one number, or one for each input.
             strategy: "top1" keeps each latent's best text; "distinct" takes distinct texts from all their beams;
                 "select" chooses checked paraphrases from a pool, and leaves a row empty where it has too few.
@@ -177,23 +196,23 @@ class PCMORLModel(PreTrainedModel):
             generation_config, generation_fields: `GenerationConfig` fields; one that is not supported is refused.
         """
         settings = search_settings(self, generation_config, generation_fields, strategy, group_size)
-        input_ids, mask = self._checked_inputs(input_ids, attention_mask)
-        preference = preference_from_r(checked_r(r, len(input_ids))).to(self.device)
+        items, mask = self._checked_inputs(input_ids, attention_mask, features, pixel_values)
+        preference = preference_from_r(checked_r(r, len(items))).to(self.device)
         require(seed is None or isinstance(seed, Integral), "seed", "a whole number", seed)
         seed = int(torch.randint(2**62, ()) if seed is None else seed)
-        lengths = mask.sum(1)
-        sources = [ids[:length] for ids, length in zip(input_ids.tolist(), lengths.tolist(), strict=True)]
-        random = RowRandom(((seed, source) for source in sources), self.device)
+        marks = contents(items, mask)
+        random = RowRandom(((seed, mark) for mark in marks), self.device)
+        sources = [[] for _ in marks] if self.config.feature_size else marks  # a picture has no words to copy or keep
         if tokenizer is None and not settings.allow_copies:
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
-        if keep and strategy != "select":
-            raise InputError("keep needs strategy='select'")
+        if keep and (strategy != "select" or self.config.feature_size):
+            raise InputError("keep needs strategy='select', and a model that reads text")
 
-        memory = self.backbone.encode(input_ids, mask)
+        memory = self.backbone.encode(items, mask)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, preference, random.normal(slots, self.latent.size))
-        stepper = self.stepper(memory, conditions, settings.limits(lengths), settings.processors)
-        candidates = search(stepper, settings, random)
+        limits = settings.limits(default_limits(mask, self.config))
+        candidates = search(self.stepper(memory, conditions, limits, settings.processors), settings, random)
         if strategy == "select":
             all_r, kept = self._diversity(preference).tolist(), checked_keep(keep, len(sources))
             groups = selected_groups(self, candidates, sources, all_r, settings.group_size, kept, tokenizer)
@@ -204,26 +223,22 @@ class PCMORLModel(PreTrainedModel):
             warnings.warn(UnfinishedTextWarning.counting(unfinished, len(tokens)), stacklevel=3)
         return F.pad(tokens, (1, 0), value=self.config.bos_token_id)
 
-    def _checked_inputs(self, input_ids: Tensor, attention_mask: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Ids and a boolean mask, with all padding on the right and none to spare."""
-        if not isinstance(input_ids, Tensor) or input_ids.ndim != 2 or len(input_ids) == 0:
-            raise InputError("input_ids must be a tensor of shape (inputs, length): tokenize with return_tensors='pt'")
-        mask = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
-        empty = ~(mask & (input_ids != self.config.eos_token_id) & (input_ids != self.config.bos_token_id)).any(1)
-        if empty.any():
-            raise InputError(f"input {int(empty.nonzero()[0]) + 1} is empty")
-        longest, row = (int(value) for value in mask.sum(1).max(0))
-        if longest > self.config.max_text_tokens:
-            raise InputError(f"input {row + 1} has {longest} tokens; the limit is {self.config.max_text_tokens}")
-        order = (~mask).argsort(dim=1, stable=True)[:, :longest]
-        return input_ids.gather(1, order), mask.gather(1, order)
+    def _checked_inputs(
+        self, input_ids: Tensor | None, mask: Tensor | None, features: Tensor | None, pixel_values: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        if not self.config.feature_size:
+            if features is not None or pixel_values is not None:
+                raise InputError("this model reads text, not pictures: give input_ids")
+            return checked_ids(input_ids, mask, self.config)
+        items, mask = checked_features(features if pixel_values is None else self.see(pixel_values), mask, self.config)
+        return items.to(self.dtype), mask
 
     def _diversity(self, preference: Tensor) -> Tensor:
         return preference[:, self.config.reward_names.index(self.config.diversity_reward)]
 
-    def _condition(self, z: Tensor, preference: Tensor, edit: Tensor) -> Tensor:
+    def _condition(self, z: Tensor, preference: Tensor, edit: Tensor | None) -> Tensor:
         shared = [] if self.preference is None else [self.preference(preference)]
-        shared += [edit] * self.config.condition_on_edit
+        shared += [] if edit is None else [edit]
         return torch.cat([z, *(part[:, None].expand(-1, z.shape[1], -1) for part in shared)], dim=-1).to(self.dtype)
 
     @classmethod
@@ -254,6 +269,8 @@ class PCMORLModel(PreTrainedModel):
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         if config.lora_rank:
             model.generation_config = GenerationConfig.from_pretrained(name_or_path, **location)
+        if model.config.vision_model:
+            model.image_processor = load_image_processor(name_or_path, **location)
         model.freeze_pretrained()._hub_access = access
         return loaded
 
@@ -290,3 +307,5 @@ class PCMORLModel(PreTrainedModel):
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
         if is_main_process:
             remote_code.write_loader(save_directory)
+            if self.image_processor is not None:
+                self.image_processor.save_pretrained(save_directory)

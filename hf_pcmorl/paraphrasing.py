@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from .bulk import Generated, check_texts, encode_texts, generate_texts
+from .bulk import Generated, check_texts, encode_sources, encode_texts, generate_texts
 from .data.representable import round_trips
 from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, check_count
 from .errors import InputError
@@ -136,16 +136,21 @@ def _joined(pieces: list[str], groups: list[list[str]]) -> list[str]:
 def generate_groups(
     model: PCMORLModel,
     tokenizer: PreTrainedTokenizerBase,
-    texts: Sequence[str],
+    inputs: Sequence[Any],
     strategy: str = "select",
     keep: Keep = None,
+    cached: bool = False,
     **options: Any,
 ) -> Generated:
-    """Checked paraphrases under "select"; under the paper's strategies, the model's own texts."""
-    if strategy == "select":
-        groups = paraphrase(model, tokenizer, texts, keep=checked_keep(keep, len(texts)), **options)
+    """Checked paraphrases or captions under "select"; under the paper's strategies, the model's own texts."""
+    if strategy == "select" and not model.config.feature_size:
+        groups = paraphrase(model, tokenizer, inputs, keep=checked_keep(keep, len(inputs)), **options)
         return Generated(groups, [[True] * len(group) for group in groups])
     if keep:
-        raise InputError("keep needs strategy='select'")
-    sources = encode_texts(tokenizer, texts, model.config.max_text_tokens, "input")
-    return generate_texts(model, tokenizer, sources, strategy=strategy, **options)
+        raise InputError("keep needs strategy='select', and a model that reads text")
+    sources = encode_sources(model, tokenizer, inputs, cached)
+    generated = generate_texts(model, tokenizer, sources, strategy=strategy, **options)
+    if strategy != "select":
+        return generated
+    groups = [[text for text in group if text] for group in generated.texts]
+    return Generated(groups, [[True] * len(group) for group in groups])

@@ -1,10 +1,14 @@
-"""Strings in, groups of strings out."""
+"""Strings or pictures in, groups of strings out."""
 
 import warnings
 from collections.abc import Iterable, Mapping
+from os import PathLike
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL.Image import Image
 from transformers import Pipeline
 
 from .backbones.weights import lora_layers
@@ -13,6 +17,9 @@ from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning, requir
 from .loading import BUNDLED, load_model
 from .modeling_pcmorl import HUB_OPTIONS
 from .paraphrasing import generate_groups
+from .pictures.picture import Picture, names_picture
+
+NEEDS_CAPTIONER = "this model reads text: name a captioning model, which docs/captioning.md shows how to train"
 
 
 class GroupPipeline(Pipeline):
@@ -28,20 +35,25 @@ class GroupPipeline(Pipeline):
             raise InputError(f"cannot use the device {device!r}: {error}") from error
         self._forward_params = defaults
 
-    def __call__(self, texts: str | Iterable[str], **options: Any) -> list[str] | list[list[str]]:
-        """A list of texts for one text; for many, a list of such lists, in order."""
-        if isinstance(texts, Mapping | bytes) or not isinstance(texts, Iterable):
-            raise InputError(f"the input must be a text or a list of texts, got {texts!r:.60}")
+    def __call__(self, inputs: Any, **options: Any) -> list[str] | list[list[str]]:
+        """A list of texts for one text or picture; for many, a list of such lists, in order."""
+        reads_pictures = self.model.config.feature_size
+        is_one = isinstance(inputs, str | PathLike | Image | (np.ndarray | bytes if reads_pictures else str))
+        if not is_one and (isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable)):
+            kind = "picture" if reads_pictures else "text"
+            raise InputError(f"the input must be a {kind} or a list of {kind}s, got {inputs!r:.60}")
         # All inputs go through as one item, so that they can be sorted by length before they are batched.
-        listed = [texts] if isinstance(texts, str) else list(texts)
+        listed = [inputs] if is_one else list(inputs)
+        if not reads_pictures:
+            _refuse_pictures(listed)
         groups = self.run_single(listed, {}, self._forward_params | options, {})
-        return groups[0] if isinstance(texts, str) else groups
+        return groups[0] if is_one else groups
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return {}, options, {}
 
-    def preprocess(self, texts: list[str]) -> dict[str, Any]:
-        return {"sources": texts}
+    def preprocess(self, inputs: list[Any]) -> dict[str, Any]:
+        return {"sources": inputs}
 
     def _forward(self, inputs: dict[str, Any], strict: bool = False, **options: Any) -> dict[str, Any]:
         require(strict in (True, False), "strict", "True or False", strict)
@@ -53,13 +65,21 @@ class GroupPipeline(Pipeline):
         if short := [at for at, group in enumerate(groups) if len(group) < size]:
             problem = ShortGroupWarning.counting(len(short), len(groups), size)
             if outputs["strict"]:
-                first = f"input {short[0] + 1} ({outputs['sources'][short[0]]!r:.60}) got {len(groups[short[0]])}"
+                first = f"input {short[0] + 1} ({str(outputs['sources'][short[0]])!r:.60}) got {len(groups[short[0]])}"
                 raise InputError(f"{problem}: {first}")
             warnings.warn(problem, stacklevel=4)
         flags = [flag for group in outputs["finished"] for flag in group]
         if not all(flags):
             warnings.warn(UnfinishedTextWarning.counting(flags.count(False), len(flags)), stacklevel=4)
         return groups
+
+
+def _refuse_pictures(inputs: list[Any]) -> None:
+    """A paraphrase of a file's name would pass for a caption."""
+    for number, value in enumerate(inputs, 1):
+        is_file_name = isinstance(value, str) and names_picture(value) and isfile(value)  # noqa: PTH113
+        if isinstance(value, Image | Picture | PathLike) or is_file_name:
+            raise InputError(f"input {number} ({str(value)!r:.60}) is a picture; {NEEDS_CAPTIONER}")
 
 
 def pipeline(model: str | Path | None = None, device: Any = None, **options: Any) -> GroupPipeline:

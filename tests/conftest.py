@@ -3,10 +3,13 @@ from pathlib import Path
 
 import pytest
 import torch
+from huggingface_hub import constants
 from hypothesis import settings
+from picture_stand_ins import save_pictures, save_vision_model
 from pretrained_stand_ins import save_backbone, save_entailment_model
 from support import EXAMPLES, mle_flags, random_model
 
+from hf_pcmorl.cli import main
 from hf_pcmorl.data.readers import read_rows
 from hf_pcmorl.data.vocabulary import subword_tokenizer
 from hf_pcmorl.trainers.launch import train_mle
@@ -55,3 +58,42 @@ def backbone(request, tmp_path_factory, tokenizer):
 @pytest.fixture(scope="session")
 def meaning_model(tmp_path_factory, tokenizer):
     return save_entailment_model(tmp_path_factory.mktemp("meaning"), tokenizer)
+
+
+@pytest.fixture
+def pcmorl(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        main([str(argument) for argument in arguments])
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def feature_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(constants, "HF_ASSETS_CACHE", str(folder := tmp_path_factory.mktemp("assets")))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def vision_model(tmp_path_factory):
+    return save_vision_model(tmp_path_factory.mktemp("vision"))
+
+
+@pytest.fixture(scope="session")
+def pictures(tmp_path_factory):
+    """An image folder with metadata."""
+    return save_pictures(tmp_path_factory.mktemp("pictures"))
+
+
+@pytest.fixture(scope="session")
+def captioner(tmp_path_factory, pictures, vision_model):
+    """A folder with a model that has learnt to name the pictures' colours."""
+    folder = tmp_path_factory.mktemp("captioner")
+    sizes = {"max_steps": 120, "batch_size": 32, "hidden_size": 32, "learning_rate": 0.02, "warmup_steps": 5}
+    train_mle(mle_flags(folder, train_file=pictures, vision_model=vision_model, vision_grid=2, **sizes))
+    return folder

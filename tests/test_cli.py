@@ -4,19 +4,6 @@ import pytest
 from support import EXAMPLES, TEXTS
 
 import hf_pcmorl
-from hf_pcmorl.cli import main
-
-
-@pytest.fixture
-def pcmorl(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        capsys.readouterr()
-        main([str(argument) for argument in arguments])
-        return capsys.readouterr().out
-
-    return run
 
 
 def test_generate_prints_one_json_line_an_input(pcmorl, trained, tmp_path):
@@ -37,6 +24,7 @@ def test_evaluate_agrees_with_generate_then_score(pcmorl, trained, tmp_path):
     report = json.loads((tmp_path / "evaluation" / "evaluation.json").read_text())
     assert report["copy_input"] == scores.pop("copy_input")
     assert report["copy_input"]["copy_share"] == 100
+    assert scores.pop("inputs") == 30
     assert {name: report["frontier"][1][name] for name in scores} == scores
     assert f"{scores['cider']:.1f}" in next(line for line in table.splitlines() if "r = 0.5" in line)
     assert (tmp_path / "evaluation" / "frontier.png").read_bytes().startswith(b"\x89PNG")

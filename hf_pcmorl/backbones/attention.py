@@ -1,4 +1,4 @@
-"""Attention for a pretrained decoder: over a text's own past, and over a source that its whole group shares."""
+"""Attention for a Transformer's decoder: over a text's own past, and over a source that its whole group shares."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,10 +29,16 @@ class AttentionWeights(NamedTuple):
         return self.split(self.key(items)), self.split(self.value(items))
 
 
+def causal_bias(hidden: Tensor, past: int) -> Tensor:
+    """Hides from each position of (rows, T, width) those after it: (1, 1, T, past + T)."""
+    length = hidden.shape[1]
+    return hidden.new_full((1, 1, length, past + length), -torch.inf).triu(past + 1)
+
+
 def attend_to_past(
     weights: AttentionWeights, hidden: Tensor, past: tuple[Tensor, ...], bias: Tensor
 ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-    """Self-attention of (rows, T, width) under a causal `bias`, and the keys and values so far."""
+    """Self-attention of (rows, T, width) under `bias`, and the keys and values so far."""
     keys, values = weights.keys_and_values(hidden)
     if past:
         keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)

@@ -37,7 +37,7 @@ class Backbone(nn.Module, ABC, Generic[MemoryType]):
 
     @abstractmethod
     def encode(self, inputs: Tensor, mask: Tensor) -> MemoryType:
-        """Encode (inputs, source length) right-padded items."""
+        """Encode right-padded items: (inputs, S) token ids, or (inputs, S, feature size) features."""
 
     @abstractmethod
     def start(self, memory: MemoryType, inputs: Tensor) -> DecoderState:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ..configuration_pcmorl import PCMORLConfig
 from ..layers import ZeroLinear, masked_mean
-from .attention import Seating, attend_to_past, attend_to_source
+from .attention import Seating, attend_to_past, attend_to_source, causal_bias
 from .families import FAMILIES
 from .interface import Backbone, DecoderState, Memory
 
@@ -79,8 +79,8 @@ class Pretrained(Backbone[PretrainedMemory]):
         if not past and family.primer is not None:
             tokens = F.pad(tokens, (1, 0), value=family.primer)
         hidden, position_bias = family.enter(self.network.embedding(tokens), past)
-        hidden, length = self.dropout(hidden), tokens.shape[1]
-        bias = hidden.new_full((1, 1, length, past + length), -torch.inf).triu(past + 1) + position_bias
+        hidden = self.dropout(hidden)
+        bias = causal_bias(hidden, past) + position_bias
         seating = Seating.of(state.inputs, len(memory.mask))
         shifts = iter(self.steering(condition)[:, None].split(hidden.shape[-1], -1)) if self.steering else None
 

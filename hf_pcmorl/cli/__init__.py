@@ -12,7 +12,7 @@ from .generate import generate
 from .score import score
 
 app = typer.Typer(
-    help="Turn one text into a group of texts, with a dial r from faithful (0) to diverse (1).",
+    help="Turn a text or a picture into a group of texts, with a dial r from faithful (0) to diverse (1).",
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,

@@ -2,79 +2,115 @@
 
 import json
 import sys
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from ..data.readers import read_rows
+from ..data.readers import Reading, read_data
 from ..data.rows import seeded_subset
-from ..decoding.settings import DEFAULT_GROUP_SIZE
+from ..data.tables import read_settings
+from ..decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError, require
 from ..loading import BUNDLED
 from ..preference import checked_r
 from . import options
 
 _DEFAULT_SWEEP = [step / 10 for step in range(11)]
+_LISTS = ("keep", "suppress_tokens", "bad_words_ids")  # options whose one value is a list
 
 
 def evaluate(
-    data: Annotated[Path, Option(help="A file of sources, with or without references.")],
+    data: Annotated[Path, Option(help="A file of texts, with or without references, or of pictures and captions.")],
     model: options.Model = BUNDLED,
     r: Annotated[list[str] | None, Option("--r", help="Values of r, as in 0,0.5,0.9. Default: steps of 0.1.")] = None,
-    group_size: options.GroupSize = DEFAULT_GROUP_SIZE,
-    seed: int = 0,
-    strategy: options.Strategy = "select",
+    config: Annotated[Path | None, Option(help="A YAML file of generation options. One list is swept.")] = None,
+    group_size: Annotated[int | None, Option(help=f"Texts for each input. Default: {DEFAULT_GROUP_SIZE}.")] = None,
+    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
+    strategy: Annotated[str | None, Option(help="select (the default), top1 or distinct.")] = None,
     forbid_copies: Annotated[bool, Option("--forbid-copies", help="Pass over copies under top1 and distinct.")] = False,
     num_beams: options.NumBeams = None,
     max_new_tokens: options.MaxNewTokens = None,
     limit: Annotated[int | None, Option(help="Score a fixed random sample of this many rows.")] = None,
-    output_dir: Annotated[Path | None, Option(help="For the JSON and the plot. Default: a new folder.")] = None,
+    ptb: options.Ptb = False,
+    bertscore: options.BertScore = None,
+    output_dir: Annotated[Path | None, Option(help="For the scores, outputs and plot. Default: a new folder.")] = None,
+    split: options.Split = "test",
+    image_dir: options.ImageDir = None,
+    features: options.Features = None,
     source_column: options.SourceColumn = None,
     references_column: options.ReferencesColumn = None,
     device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Sweep r: print a table, and save it as JSON with a fidelity-diversity plot."""
-    from ..metrics.display import frontier_table, plot_frontiers
+    """Sweep r: print a table, and save it as JSON with the outputs and a fidelity-diversity plot."""
+    from ..metrics.bootstrap import intervals
+    from ..metrics.comparison import frontier_area
+    from ..metrics.display import by_setting, frontier_table, plot_frontiers
     from ..metrics.frontier import Sweep
     from ..pipelines import pipeline
 
-    values = _r_values(r)
-    require(limit is None or limit >= 2, "--limit", "at least 2", limit)
-    rows = read_rows(data, source_column, references_column, needs_references=False)
-    pipe = pipeline(model, device)
-    sweep = Sweep(pipe.model, pipe.tokenizer, seeded_subset(rows, limit or len(rows), seed=0))
-    if output_dir is not None:
-        output_dir.mkdir(parents=True, exist_ok=True)  # fails now, not after the sweep
-    settings = options.given(
-        group_size=group_size, strategy=strategy, seed=seed, num_beams=num_beams, max_new_tokens=max_new_tokens
+    flags = options.given(
+        r=_r_values(r),
+        group_size=group_size,
+        strategy=strategy,
+        seed=seed,
+        num_beams=num_beams,
+        max_new_tokens=max_new_tokens,
+        allow_copies=False if forbid_copies else None,
     )
-    if forbid_copies:
-        settings["allow_copies"] = False
-    points = [sweep.at(value, progress=True, **settings) for value in values]
-    report: dict[str, Any] = {"model": model, "data": data.name} | settings | sweep.report(points)
-    print(json.dumps(report) if as_json else frontier_table(report["frontier"], report.get("copy_input")))
+    defaults = {"group_size": DEFAULT_GROUP_SIZE, "strategy": "select", "seed": 0}
+    dial, values, settings = _swept(defaults | (read_settings(config) if config else {}) | flags)
+    require(limit is None or limit >= 2, "--limit", "at least 2", limit)
+    pipe = pipeline(model, device)
+    task = pipe.model.config.task
+    known = read_data(
+        data, Reading(source_column, references_column, task == "caption", task, image_dir, features), split
+    )
+    rows, ids = (seeded_subset(list[Any](column), limit or len(column), seed=0) for column in known)
+    sweep = Sweep(pipe.model, pipe.tokenizer, rows, ptb=ptb, bertscore=bertscore)
+    if output_dir is not None:
+        options.output_folder(output_dir)  # fails now, not after the sweep
 
-    folder = output_dir or _new_folder()
+    points = [sweep.at(progress=True, **settings | {dial: value}) for value in values]
+    frontier = [
+        {dial: value} | one.scores | intervals(one.per_input) for value, one in zip(values, points, strict=True)
+    ]
+    report: dict[str, Any] = (
+        {"model": model, "data": data.name} | settings | sweep.report(points) | {"frontier": frontier}
+    )
+    if sweep.has_references and len(points) > 1:
+        report["area"] = frontier_area(frontier)
+    area = f"\n\nArea under the frontier: {report['area']:.1f}" if "area" in report else ""
+    print(json.dumps(report) if as_json else frontier_table(frontier, report.get("copy_input"), dial) + area)
+
+    folder, labelled = options.output_folder(output_dir), by_setting(frontier, dial)
     (folder / "evaluation.json").write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-    plot_frontiers({"the model": report["frontier"]}, report.get("copy_input"), folder / "frontier.png")
-    print(f"Wrote evaluation.json and frontier.png in {folder}", file=sys.stderr)
+    with (folder / "outputs.jsonl").open("w", encoding="utf-8") as file:
+        for label, point in zip(labelled, points, strict=True):
+            for own, row, group in zip(ids, rows, point.generated.texts, strict=True):
+                print(json.dumps({"point": label, "id": own, "source": str(row.source), "outputs": group}), file=file)
+    plot_frontiers({"the model": labelled}, report.get("copy_input"), folder / "frontier.png")
+    print(f"Wrote evaluation.json, outputs.jsonl and frontier.png in {folder}", file=sys.stderr)
 
 
-def _r_values(given: list[str] | None) -> list[float]:
+def _r_values(given: list[str] | None) -> list[float] | None:
     try:
-        values = [float(part) for part in ",".join(given or []).replace(",", " ").split()] or _DEFAULT_SWEEP
+        values = [float(part) for part in ",".join(given or []).replace(",", " ").split()]
     except ValueError as error:
         raise InputError(f"--r must be numbers in [0, 1]: {error}") from None
     checked_r(values, len(values))
-    return sorted(set(values))
+    return values or None
 
 
-def _new_folder() -> Path:
-    """A folder of its own, so that no earlier evaluation is overwritten."""
-    paths = (Path("evaluation" if number == 1 else f"evaluation-{number}") for number in count(1))
-    folder = next(path for path in paths if not path.exists())
-    folder.mkdir()
-    return folder
+def _swept(settings: dict[str, Any]) -> tuple[str, list[float], dict[str, Any]]:
+    """The option that changes from point to point, its values, and the options that stay."""
+    lists = {name: value for name, value in settings.items() if isinstance(value, list) and name not in _LISTS}
+    for name, values in lists.items():
+        require(bool(values) and all(type(value) in (int, float) for value in values), name, "numbers", values)
+    dial, *more = [name for name, values in lists.items() if len(values) > 1] or ["r"]
+    if more:
+        raise InputError(f"only one option can be swept, but {dial} and {more[0]} both have several values")
+    values = lists.get(dial) or ([settings[dial]] if dial in settings else _DEFAULT_SWEEP)
+    fixed = {"r": DEFAULT_R} | settings | {name: own[0] for name, own in lists.items()}
+    return dial, sorted(set(values)), {name: value for name, value in fixed.items() if name != dial}

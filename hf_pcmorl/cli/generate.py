@@ -2,24 +2,24 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..data.readers import read_sources
+from ..data.predictions import write_coco_results
+from ..data.readers import Reading, read_inputs
 from ..decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError
 from ..loading import BUNDLED
+from ..pictures.picture import Picture, as_picture, names_picture
 from ..preference import checked_r
 from . import options
 
-_PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
-
 
 def generate(
-    texts: Annotated[list[str] | None, Argument(help="The inputs.", show_default=False)] = None,
+    texts: Annotated[list[str] | None, Argument(help="Texts, or pictures' paths.", show_default=False)] = None,
     model: options.Model = BUNDLED,
-    input_file: Annotated[Path | None, Option("--input", help="A file of inputs: one a line, or a table.")] = None,
+    input_file: Annotated[Path | None, Option("--input", help="A file of inputs, or a folder of pictures.")] = None,
     r: Annotated[float, Option("--r", help="From 0, faithful, to 1, diverse.")] = DEFAULT_R,
     group_size: options.GroupSize = DEFAULT_GROUP_SIZE,
     seed: Annotated[int | None, Option(help="Makes the outputs repeatable.")] = None,
@@ -28,27 +28,38 @@ def generate(
     strict: Annotated[bool, Option("--strict", help="Fail if an input gets fewer texts than asked for.")] = False,
     num_beams: options.NumBeams = None,
     max_new_tokens: options.MaxNewTokens = None,
+    coco: Annotated[Path | None, Option(help="Also write the captions to this COCO result file.")] = None,
+    split: options.Split = "test",
+    image_dir: options.ImageDir = None,
+    features: options.Features = None,
     source_column: options.SourceColumn = None,
     device: options.Device = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a group of texts for each input."""
-    from ..pipelines import pipeline
+    from ..pipelines import NEEDS_CAPTIONER, pipeline
 
     checked_r(r, 1)
-    for text in texts or []:
-        if text.lower().endswith(_PICTURE_SUFFIXES):
-            cause = f"{text} is a picture" if Path(text).is_file() else f"no such picture: {text}"
-            raise InputError(f"{cause}; models read text only")
-    sources = (texts or []) + (read_sources(input_file, source_column) if input_file else [])
-    if not sources:
-        raise InputError("no input: give a text, or --input FILE")
+    sources: list[Any] = [as_picture(text, 0) if names_picture(text) else text for text in texts or []]
+    for picture in (source for source in sources if isinstance(source, Picture)):
+        picture.require_file()
+    if not sources and input_file is None:
+        raise InputError("no input: give a text or a picture, or --input FILE")
+    pipe = pipeline(model, device)
+    task, ids = pipe.model.config.task, [Path(text).name for text in texts or []]
+    if coco is not None and task != "caption":
+        raise InputError(f"--coco writes captions, but {NEEDS_CAPTIONER}")
+    if coco is not None and (coco.exists() or not coco.parent.is_dir()):
+        raise InputError(f"--coco must name a new file in a folder that exists, got {coco}")
+    if input_file is not None:
+        data = read_inputs(input_file, Reading(source_column, None, False, task, image_dir, features), split)
+        sources, ids = sources + [row.source for row in data.rows], ids + data.ids
     search = options.given(num_beams=num_beams, max_new_tokens=max_new_tokens, keep=keep, strict=strict)
-    groups = pipeline(model, device)(
-        sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search
-    )
+    groups: Any = pipe(sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search)
     for source, outputs in zip(sources, groups, strict=True):
         if as_json:
-            print(json.dumps({"source": source, "outputs": outputs}))
+            print(json.dumps({"source": str(source), "outputs": outputs}))
         else:
-            print(source, *(f"  {output}" for output in outputs or ["(no paraphrase)"]), sep="\n")
+            print(source, *(f"  {output}" for output in outputs or [f"(no {task})"]), sep="\n")
+    if coco is not None:
+        write_coco_results(coco, ids, groups)

@@ -1,15 +1,21 @@
 """Options that several commands share."""
 
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-Data = Annotated[Path, Option(help="A file of sources and references: JSON Lines, JSON, CSV, TSV or Parquet.")]
+Data = Annotated[Path, Option(help="A file of sources or pictures, and their references.")]
+Split = Annotated[str, Option(help="train, validation or test, of data that has them.")]
+ImageDir = Annotated[Path | None, Option("--image-dir", "--image_dir", help="The pictures, if not beside the data.")]
+Features = Annotated[Path | None, Option(help="Region features: a TSV file, or a folder of .npy or .npz files.")]
+Ptb = Annotated[bool, Option("--ptb", help="The COCO kit's tokens, and METEOR. Needs Java.")]
+BertScore = Annotated[str | None, Option(help="Add BERTScore by this model, such as roberta-large.")]
 SourceColumn = Annotated[str | None, Option(help="The column of sources, if it has no usual name.")]
 ReferencesColumn = Annotated[str | None, Option(help="The column of references, if it has no usual name.")]
 GroupSize = Annotated[int, Option(help="Texts for each input.")]
-Strategy = Annotated[str, Option(help="select: checked paraphrases. top1, distinct: the paper's, unchecked.")]
+Strategy = Annotated[str, Option(help="select: checked texts. top1, distinct: the paper's, unchecked.")]
 NumBeams = Annotated[int | None, Option(help="Beams for each latent. The default depends on the strategy.")]
 MaxNewTokens = Annotated[int | None, Option(help="The longest output. Default: twice the input's tokens, plus 25.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0. Default: the best there is.")]
@@ -19,3 +25,11 @@ Model = Annotated[str, Option(help="A model folder or Hub id, or the bundled par
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def output_folder(named: Path | None) -> Path:
+    """The folder that was named, or else a new one, so that no earlier evaluation is overwritten."""
+    paths = (Path("evaluation" if number == 1 else f"evaluation-{number}") for number in count(1))
+    folder = named or next(path for path in paths if not path.exists())
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

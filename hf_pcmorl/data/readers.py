@@ -1,77 +1,153 @@
-"""Rows, inputs and predictions, from whichever columns hold them. `docs/data.md` lists the forms."""
+"""Rows and inputs, from whichever files and columns hold them. `docs/data.md` lists the forms."""
 
-import ast
-import json
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from ..errors import InputError
-from ..ngrams.words import words
-from .rows import Row
-from .tables import (
-    COLUMN_ADVICE,
-    TABLE_FORMATS,
-    Record,
-    column_key,
-    format_of,
-    possible_headers,
-    read_lines,
-    read_records,
+from ..errors import InputError, require_choice
+from .caption_sets import published_set
+from .columns import (
+    CAPTION_KEYS,
+    PICTURE_KEYS,
+    REFERENCE_KEYS,
+    SOURCE_KEYS,
+    family,
+    id_of,
+    keys_for,
+    missing,
+    source_of,
+    texts_of,
 )
+from .picture_rows import Places, as_paraphrases, folder_of_pictures, picture_column, picture_rows, with_features
+from .rows import Data, Row
+from .tables import TABLE_FORMATS, Record, format_of, possible_headers, read_lines, read_records
 
-_SOURCE_KEYS = ("source", "question1", "sentence1", "text1", "anchor", "input", "text", "sentence", "question")
-_REFERENCE_KEYS = ("reference", "paraphrase", "question2", "sentence2", "text2", "positive", "target", "output")
-_OUTPUT_KEYS = ("output", "prediction")
+WHOLE = "all"  # the one split of a file that has none
 _ALL_TEXTS_KEY = "set"  # a list whose first text is the source
 _DUPLICATE_LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+_SPLIT_FOLDERS = {"train": ("train",), "validation": ("validation", "valid", "val", "dev"), "test": ("test",)}
 
 
-def read_rows(
-    path: str | Path,
-    source_column: str | None = None,
-    references_column: str | None = None,
-    needs_references: bool = True,
-) -> list[Row]:
-    """Without `needs_references`, plain lines, or a table with no column of references, give rows that have none."""
-    path = Path(path)
-    if not (needs_references or source_column or references_column) and _is_plain_lines(path):
-        return [Row(source, []) for source in read_sources(path)]
-    records = read_records(path, _keys(source_column, (*_SOURCE_KEYS, _ALL_TEXTS_KEY)))
-    return rows_from(str(path), records, source_column, references_column, needs_references)
+class Reading(NamedTuple):
+    """How to read. Without `needs_references`, plain lines or a table with no such column give rows with none."""
+
+    source_column: str | None = None
+    references_column: str | None = None
+    needs_references: bool = True
+    task: str = "auto"  # "paraphrase" makes each picture's first caption the source of its others
+    image_dir: str | Path | None = None
+    features: str | Path | None = None
+
+
+def read_rows(path: str | Path, reading: Reading = Reading()) -> list[Row]:  # noqa: B008 (it is immutable)
+    return read_data(path, reading, "test").rows
+
+
+def read_sources(path: str | Path, source_column: str | None = None) -> list[str]:
+    """The texts of a table's source column, or the lines of a plain text file that are not blank."""
+    path, keys = Path(path), keys_for(source_column, SOURCE_KEYS)
+    if format_of(path) in TABLE_FORMATS or source_column:
+        sources = [source_of(record, keys) for record in read_records(path, keys)]
+    else:
+        sources = [line.strip() for line in read_lines(path) if line.strip()]
+    if not sources:
+        raise InputError(f"{path} has no rows")
+    return sources
+
+
+def read_inputs(path: Path, reading: Reading, split: str) -> Data:
+    """What to generate for. Of a table of texts, that is every source, whatever its other columns hold."""
+    if reading.task == "caption" or path.is_dir() or published_set(path, Places(path, None)):
+        return read_data(path, reading, split)
+    sources = read_sources(path, reading.source_column)
+    return Data([Row(source, []) for source in sources], [str(number + 1) for number in range(len(sources))])
+
+
+def read_data(path: str | Path, reading: Reading, split: str) -> Data:
+    """All of a file, or its `split` if it has several."""
+    return take_split(str(path), read_splits(Path(path), reading), reading, split)
+
+
+def take_split(name: str, splits: Mapping[str, Data], reading: Reading, split: str) -> Data:
+    """One of `splits`, as the task reads it."""
+    require_choice("task", reading.task, ["auto", "caption", "paraphrase"])
+    if (data := splits.get(WHOLE) or splits.get(split)) is None:
+        raise InputError(f"{name} has no {split} split, only {', '.join(splits)}")
+    if not data.rows:
+        raise InputError(f"{name} has no rows")
+    if not data.has_pictures:
+        if reading.task == "caption" or reading.features or reading.image_dir:
+            raise InputError(f"{name} holds texts, not pictures: it has no column {' or '.join(PICTURE_KEYS)}")
+        return data
+    if reading.needs_references and (bare := [row.source for row in data.rows if not row.references]):
+        raise InputError(f"{name} has no caption for {bare[0]}")
+    if reading.task == "paraphrase":
+        return as_paraphrases(name, data)
+    return with_features(data, Path(reading.features)) if reading.features else data
+
+
+def read_splits(path: Path, reading: Reading) -> dict[str, Data]:
+    if path.is_dir():
+        return _folder_splits(path, reading)
+    places = Places(path, reading.image_dir)
+    if published := published_set(path, places):
+        return {name or WHOLE: data for name, data in published.items()}
+    if not (reading.needs_references or reading.source_column or reading.references_column) and _is_plain_lines(path):
+        records: Iterable[Record] = (Record(str(path), {"source": line}) for line in read_sources(path))
+    else:
+        records = read_records(path, keys_for(reading.source_column, (*SOURCE_KEYS, _ALL_TEXTS_KEY, *PICTURE_KEYS)))
+    return {WHOLE: data_from(str(path), records, reading, places)}
+
+
+def _folder_splits(folder: Path, reading: Reading) -> dict[str, Data]:
+    """An image folder: pictures with a metadata file, or a folder of those for each split."""
+    inside = {path.name.lower(): path for path in sorted(folder.iterdir())}
+    if metadata := [path for name, path in inside.items() if name.startswith("metadata.")]:
+        return read_splits(metadata[0], reading)
+    parts = {split: inside[name] for split, names in _SPLIT_FOLDERS.items() for name in names if name in inside}
+    if parts:
+        return {split: read_splits(part, reading)[WHOLE] for split, part in parts.items()}
+    return {WHOLE: folder_of_pictures(folder)}
 
 
 def _is_plain_lines(path: Path) -> bool:
     """Whether a file is neither named as a table nor has a header with a column of references."""
-    if format_of(path) in TABLE_FORMATS:
-        return False
-    return not any(_family(columns, _REFERENCE_KEYS) for columns in possible_headers(read_lines(path)))
+    return format_of(path) not in TABLE_FORMATS and not any(
+        family(columns, REFERENCE_KEYS) or family(columns, PICTURE_KEYS) and family(columns, CAPTION_KEYS)
+        for columns in possible_headers(read_lines(path))
+    )
 
 
-def rows_from(
-    name: str,
-    records: Iterable[Record],
-    source_column: str | None,
-    references_column: str | None,
-    needs_references: bool = True,
-) -> list[Row]:
+def data_from(name: str, records: Iterable[Record], reading: Reading, places: Places) -> Data:
+    """The first record says whether these are pictures or texts."""
+    records = iter(records)
+    if (first := next(records, None)) is None:
+        return Data([], [])
+    if column := picture_column(first, reading.source_column, reading.task == "caption"):
+        return picture_rows(chain([first], records), column, reading.references_column, places)
+    return _text_rows(name, chain([first], records), reading)
+
+
+def _text_rows(name: str, records: Iterable[Record], reading: Reading) -> Data:
     """Each record's source and references. Pairs whose `is_duplicate` is 0 are left out, and counted on stderr."""
-    source_keys, reference_keys = _keys(source_column, _SOURCE_KEYS), _keys(references_column, _REFERENCE_KEYS)
-    rows, left_out = [], 0
-    unlabelled, labelled = None, False
+    source_keys = keys_for(reading.source_column, SOURCE_KEYS)
+    reference_keys = keys_for(reading.references_column, REFERENCE_KEYS)
+    rows: list[Row] = []
+    ids: list[str] = []
+    left_out, unlabelled, labelled = 0, None, False
     for record in records:
         if not _is_duplicate(record):
             left_out += 1
             continue
-        if _ALL_TEXTS_KEY in record.cells and not _family(tuple(record.cells), source_keys):
-            source, *references = _texts(record, (_ALL_TEXTS_KEY,), "texts") or [""]
-        elif needs_references or references_column or _family(tuple(record.cells), reference_keys):
-            source, references = _source(record, source_keys), _texts(record, reference_keys, "references")
+        ids.append(id_of(record) or str(len(ids) + 1))
+        if _ALL_TEXTS_KEY in record.cells and not family(tuple(record.cells), source_keys):
+            source, *references = texts_of(record, (_ALL_TEXTS_KEY,), "texts") or [""]
+        elif reading.needs_references or reading.references_column or family(tuple(record.cells), reference_keys):
+            source, references = source_of(record, source_keys), texts_of(record, reference_keys, "references")
         else:
-            rows.append(Row(_source(record, source_keys), []))
+            rows.append(Row(source_of(record, source_keys), []))
             unlabelled = unlabelled or record
             continue
         labelled = True
@@ -79,92 +155,12 @@ def rows_from(
             raise InputError(f"{record.place}: the {'reference' if source else 'source'} is empty")
         rows.append(Row(source, [text for text in references if text]))
     if unlabelled and labelled:
-        raise _missing(unlabelled, reference_keys, "references")
+        raise missing(unlabelled, reference_keys, "references")
     if unlabelled and len(unlabelled.cells) > 1:
         print(f"{name}: no column of references among {', '.join(unlabelled.cells)}; using none", file=sys.stderr)
     if left_out:
         print(f"{name}: left out {left_out} pairs whose is_duplicate is 0, and kept {len(rows)}", file=sys.stderr)
-    return _not_empty(name, rows)
-
-
-def read_sources(path: str | Path, source_column: str | None = None) -> list[str]:
-    """The texts of a table's source column, or the lines of a plain text file that are not blank."""
-    path, keys = Path(path), _keys(source_column, _SOURCE_KEYS)
-    if format_of(path) in TABLE_FORMATS or source_column:
-        return _not_empty(str(path), [_source(record, keys) for record in read_records(path, keys)])
-    return _not_empty(str(path), [line.strip() for line in read_lines(path) if line.strip()])
-
-
-def read_predictions(path: str | Path, rows: Sequence[Row]) -> list[list[str]]:
-    """A group for each row, in order. Where the file repeats the sources, they must be the rows' own."""
-    path = Path(path)
-    if format_of(path) in TABLE_FORMATS:
-        records = list(read_records(path, [key + ending for key in _OUTPUT_KEYS for ending in ("", "s", "1")]))
-    else:
-        lines = [line.strip() for line in read_lines(path)]
-        # A blank line is an empty output only where the count says so.
-        records = [Record(str(path), {"output": line}) for line in lines if line or len(lines) == len(rows)]
-    if len(records) != len(rows):
-        raise InputError(f"{path} has {len(records)} predictions for {len(rows)} rows of data")
-    for record, row in zip(records, rows, strict=True):
-        if "source" in record.cells and words(source := _source(record, ("source",))) != words(row.source):
-            raise InputError(f"{record.place}: the source is {source!r:.60}, but the data has {row.source!r:.60} there")
-    return [_texts(record, _OUTPUT_KEYS, "outputs") for record in records]
-
-
-def _keys(named: str | None, usual: tuple[str, ...]) -> tuple[str, ...]:
-    return (column_key(named),) if named else usual
-
-
-def _not_empty(name: str, items: list[Any]) -> list[Any]:
-    if not items:
-        raise InputError(f"{name} has no rows")
-    return items
-
-
-@lru_cache(maxsize=64)
-def _family(columns: tuple[str, ...], keys: tuple[str, ...]) -> list[str]:
-    """The columns of the first key that has any: itself, its plural, or itself with a number."""
-    for key in keys:
-        if found := [column for column in columns if key == column or column.rstrip("0123456789") in (key, key + "s")]:
-            return found
-    return []
-
-
-def _missing(record: Record, keys: tuple[str, ...], what: str) -> InputError:
-    wanted, found = ", ".join(keys), ", ".join(record.cells)
-    return InputError(f"{record.place}: no column of {what}; looked for {wanted}, and found {found}; {COLUMN_ADVICE}")
-
-
-def _source(record: Record, keys: tuple[str, ...]) -> str:
-    key = next((key for key in keys if key in record.cells), None)
-    if key is None:
-        raise _missing(record, keys, "sources")
-    if not (text := _text(record, key, record.cells[key])):
-        raise InputError(f"{record.place}: the source is empty")
-    return text
-
-
-def _texts(record: Record, keys: tuple[str, ...], what: str) -> list[str]:
-    columns = _family(tuple(record.cells), keys)
-    if not columns:
-        raise _missing(record, keys, what)
-    return [_text(record, column, value) for column in columns for value in _listed(record.cells[column])]
-
-
-def _listed(cell: Any) -> list[Any]:
-    """A cell's values. Spreadsheets hold a list as its JSON or its Python spelling."""
-    if isinstance(cell, str) and cell.lstrip().startswith(('["', "['", "[]")):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError):
-                return _listed(parse(cell.strip()))
-    return cell if isinstance(cell, list) else [] if cell in (None, "") else [cell]
-
-
-def _text(record: Record, column: str, value: Any) -> str:
-    if value is not None and not isinstance(value, str):
-        raise InputError(f"{record.place}: {column} must be text, got {value!r:.60}")
-    return (value or "").strip()
+    return Data(rows, ids)
 
 
 def _is_duplicate(record: Record) -> bool:

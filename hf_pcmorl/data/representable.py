@@ -23,7 +23,7 @@ def representable_rows(
     tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row], numbers: Sequence[int], kind: str
 ) -> list[Row]:
     """The rows that lose no character. The others are named on stderr, or in an error if they are over 1%."""
-    texts = list(dict.fromkeys(text for row in rows for text in (row.source, *row.references)))
+    texts = list(dict.fromkeys(text for row in rows for text in row.texts))
     lost = {
         text: missing
         for text, back in zip(texts, round_trips(tokenizer, texts), strict=True)
@@ -31,7 +31,7 @@ def representable_rows(
     }
     kept, named = [], []
     for number, row in zip(numbers, rows, strict=True):
-        if (text := next((text for text in (row.source, *row.references) if text in lost), None)) is None:
+        if (text := next((text for text in row.texts if text in lost), None)) is None:
             kept.append(row)
         else:
             named.append(f"row {number} ({''.join(sorted(lost[text]))!r:.20} in {text!r:.50})")

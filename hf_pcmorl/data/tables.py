@@ -11,6 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
+
 from ..errors import InputError
 
 JSON_FORMATS = ("json", "jsonl", "ndjson")
@@ -50,6 +52,19 @@ def read_lines(path: Path) -> list[str]:
     return io.StringIO(_read_text(path)).readlines()
 
 
+def read_settings(path: Path) -> dict[str, Any]:
+    """The fields of a YAML file."""
+    if not path.is_file():
+        raise InputError(f"no such config file: {path}")
+    try:
+        settings = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} must hold one `field: value` a line")
+    return settings
+
+
 def possible_headers(lines: list[str]) -> Iterator[tuple[str, ...]]:
     """The column keys of each line that could head delimited text of several columns, under each delimiter."""
     for line in lines[:_MOST_LINES_ABOVE_HEADER]:
@@ -59,12 +74,15 @@ def possible_headers(lines: list[str]) -> Iterator[tuple[str, ...]]:
 
 def dataset_records(name: str, config_name: str | None) -> dict[str, Iterator[Record]]:
     """The records of each split of a data set on the Hub or in a folder."""
-    from datasets import load_dataset
+    from datasets import Image, load_dataset
 
     try:
         splits = load_dataset(name, config_name)
     except Exception as error:  # datasets raises its own errors, its HTTP library's and ValueError
         raise InputError(f"cannot load the data set {name}: {error}") from error
+    for split, rows in splits.items():
+        for column in (column for column, kind in rows.features.items() if isinstance(kind, Image)):
+            splits[split] = splits[split].cast_column(column, Image(decode=False))  # files and bytes, not pixels
     return {split: _numbered(f"{name} ({split})", rows) for split, rows in splits.items()}
 
 

@@ -21,6 +21,7 @@ STRATEGIES = ("top1", "distinct", "select")
 DISTINCT_BEAMS = 5  # the paper's M
 POOL_BEAMS = 4
 COPYLESS_BEAMS = 3
+_CAPTION_TOKENS = 63
 
 # Values that ask for nothing, so any search honours them.
 _NEUTRAL: dict[str, tuple[Any, ...]] = {
@@ -94,15 +95,16 @@ class SearchSettings:
         """The latents to decode for each input."""
         return max(5, self.group_size) if self.strategy == "select" else self.group_size
 
-    def limits(self, source_lengths: Tensor) -> Tensor:
+    def limits(self, defaults: Tensor) -> Tensor:
         if self.max_new_tokens is None:
-            return default_limits(source_lengths) + self.min_new_tokens
-        return torch.full_like(source_lengths, self.max_new_tokens)
+            return defaults + self.min_new_tokens
+        return torch.full_like(defaults, self.max_new_tokens)
 
 
-def default_limits(source_lengths: Tensor) -> Tensor:
+def default_limits(source_mask: Tensor, config: PCMORLConfig) -> Tensor:
     """Room for each output. It follows the output's own source, so that a batch's other rows change nothing."""
-    return 2 * source_lengths + 24
+    lengths = source_mask.sum(1)
+    return torch.full_like(lengths, _CAPTION_TOKENS) if config.feature_size else 2 * lengths + 24
 
 
 def check_count(name: str, value: Any, least: int, most: int) -> int:

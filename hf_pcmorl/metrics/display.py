@@ -8,11 +8,16 @@ from .scores import Scores
 
 COLUMNS = {
     "bleu4": "BLEU-4",
+    "meteor": "METEOR",
     "rouge_l": "ROUGE-L",
     "cider": "CIDEr",
+    "bertscore": "BERTScore",
+    "bertscore_rescaled": "rescaled",
     "meaning": "meaning",
     "distance": "words changed %",
     "self_cider": "Self-CIDEr",
+    "mbleu4": "mBLEU-4",
+    "distinct2": "distinct-2",
     "copy_share": "copies %",
     "empty_share": "empty %",
     "unfinished_share": "unfinished %",
@@ -32,35 +37,72 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def score_table(systems: Mapping[str, Scores], columns: Mapping[str, str] = COLUMNS) -> str:
+    def cell(scores: Mapping[str, Any], name: str) -> str:
+        if scores.get(name) is None:
+            return "-"
+        margin = f" ±{(scores[f'{name}_high'] - scores[f'{name}_low']) / 2:.1f}" if f"{name}_low" in scores else ""
+        return f"{scores[name]:.1f}{margin}"
+
     shown = [name for name in columns if any(name in scores for scores in systems.values())]
-    rows = [
-        [label, *("-" if scores.get(name) is None else f"{scores[name]:.1f}" for name in shown)]
-        for label, scores in systems.items()
-    ]
+    rows = [[label, *(cell(scores, name) for name in shown)] for label, scores in systems.items()]
     return markdown_table(["", *(columns[name] for name in shown)], rows)
 
 
-def frontier_table(frontier: Sequence[Scores], copy_input: Scores | None) -> str:
-    copying = {"copying the input": copy_input} if copy_input else {}
-    return score_table({f"r = {point['r']:g}": point for point in frontier} | copying)
+def by_setting(frontier: Sequence[Scores], dial: str = "r") -> dict[str, Scores]:
+    return {f"{dial} = {point[dial]:g}": point for point in frontier}
 
 
-def plot_frontiers(frontiers: Mapping[str, Sequence[Mapping[str, Any]]], copy_input: Scores | None, path: Path) -> None:
-    """CIDEr or, without references, meaning against Self-CIDEr, over the share of copies: a line for each sweep."""
+def frontier_table(frontier: Sequence[Scores], copy_input: Scores | None, dial: str = "r") -> str:
+    return score_table(by_setting(frontier, dial) | _copying(copy_input))
+
+
+def comparison_tables(report: Mapping[str, Any]) -> str:
+    """What `compare` gives, as text."""
+    parts = [score_table(_flat(report["systems"]) | _copying(report.get("copy_input")))]
+    if areas := [f"{name} {area:.1f}" for name, area in report["area"].items()]:
+        parts.append(f"Area under the frontier: {', '.join(areas)}")
+    cells = ("{mean:+.1f}", "{low:+.1f} to {high:+.1f}", "{self_cider_gap:+.1f}")
+    rows = [[label, *(cell.format_map(lead) for cell in cells)] for label, lead in _flat(report["differences"]).items()]
+    if rows:
+        header = [f"{report['compared']}, less", "CIDEr at equal Self-CIDEr", "95% interval", "Self-CIDEr not matched"]
+        parts.append(markdown_table(header, rows))
+    return "\n\n".join(parts)
+
+
+def _flat(systems: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    return {
+        f"{name}, {label}" if label else name: one for name, points in systems.items() for label, one in points.items()
+    }
+
+
+def _copying(copy_input: Scores | None) -> dict[str, Scores]:
+    return {"copying the input": copy_input} if copy_input else {}
+
+
+def plot_frontiers(
+    systems: Mapping[str, Mapping[str, Mapping[str, Any]]], copy_input: Scores | None, path: Path
+) -> None:
+    """CIDEr or, without references, meaning against Self-CIDEr, over any share of copies: a line for each system."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    measure = "cider" if copy_input else "meaning"
-    figure = Figure(figsize=(7, 6), layout="constrained")
-    fidelity, copies = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-    for label, points in frontiers.items():
-        diversity = [point["self_cider"] or 0 for point in points]
-        fidelity.plot(diversity, [point[measure] for point in points], "o-", label=label)
-        copies.plot(diversity, [point["copy_share"] for point in points], "o-")
-        for x, point in zip(diversity, points, strict=True):
-            fidelity.annotate(f"{point['r']:g}", (x, point[measure]), (4, 4), textcoords="offset points", fontsize=8)
-    if copy_input:
-        fidelity.axhline(copy_input["cider"], color="grey", linestyle="--", label="copying the input")
-    fidelity.set(ylabel=f"Fidelity ({COLUMNS[measure]})", title="Each point is marked with its r")
-    fidelity.legend()
-    copies.set(xlabel="Diversity (Self-CIDEr)", ylabel="Copies (%)", ylim=(0, None))
-    figure.savefig(path, dpi=110)
+    first = next(iter(_flat(systems).values()))
+    measure, heights = "cider" if "cider" in first else "meaning", [3, 1] if "copy_share" in first else [1]
+    with rc_context({"text.parse_math": False}):  # a system's name is text, dollar signs and all
+        figure = Figure(figsize=(7, 6), layout="constrained")
+        panels = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+        for points in systems.values():
+            diversity = [point["self_cider"] or 0 for point in points.values()]
+            for panel, name in zip(panels, (measure, "copy_share"), strict=False):
+                panel.plot(diversity, [point[name] for point in points.values()], "o-")
+            for x, (label, point) in zip(diversity, points.items(), strict=True):
+                mark = label.rpartition(" = ")[2]
+                panels[0].annotate(mark, (x, point[measure]), (4, 4), textcoords="offset points", fontsize=8)
+        if copy_input:
+            panels[0].axhline(copy_input["cider"], color="grey", linestyle="--")
+        panels[0].legend(panels[0].lines, [*systems, *_copying(copy_input)])
+        panels[0].set(ylabel=f"Fidelity ({COLUMNS[measure]})", title="Each point is marked with its setting")
+        panels[-1].set(xlabel="Diversity (Self-CIDEr)")
+        for panel in panels[1:]:
+            panel.set(ylabel="Copies (%)", ylim=(0, None))
+        figure.savefig(path, dpi=110)

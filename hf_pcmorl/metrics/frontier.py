@@ -9,49 +9,56 @@ from transformers import PreTrainedTokenizerBase
 from ..bulk import Generated
 from ..data.rows import Row
 from ..decoding.settings import DEFAULT_GROUP_SIZE
+from ..errors import InputError
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import edit_share, words
 from ..paraphrasing import generate_groups
-from .scores import Scorer, Scores
+from .scores import PerInput, Scorer, Scores
+
+_NEED_NO_REFERENCES = ("self_cider", "mbleu4", "distinct1", "distinct2", "copy_share")
 
 
 class Point(NamedTuple):
     r: float
     generated: Generated
     scores: Scores
+    per_input: PerInput
 
 
 class Sweep:
     """Generates and scores groups for the same rows. Rows without references are scored on meaning and distance."""
 
-    def __init__(self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row]) -> None:
+    def __init__(
+        self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row], **scoring: Any
+    ) -> None:
         self.model, self.tokenizer, self.rows = model, tokenizer, rows
         self.sources = [row.source for row in rows]
         self.has_references = bool(rows[0].references)
-        self.scorer = Scorer([row.references or [row.source] for row in rows], self.sources)
+        if not self.has_references and any(scoring.values()):
+            raise InputError("PTB scores and BERTScore need references, and the data has none")
+        self.scorer = Scorer.of_rows(rows, **scoring)
 
     def at(self, r: float, strategy: str, group_size: int = DEFAULT_GROUP_SIZE, **generation: Any) -> Point:
         generated = generate_groups(
-            self.model, self.tokenizer, self.sources, strategy, r=r, group_size=group_size, **generation
+            self.model, self.tokenizer, self.sources, strategy, cached=True, r=r, group_size=group_size, **generation
         )
-        scores = self.scorer(generated.texts)
+        scores, per_input = self.scorer.with_inputs(generated.texts)
         if not self.has_references:
-            scores = self._against_sources(generated.texts) | {
-                name: scores[name] for name in ("self_cider", "copy_share")
-            }
+            scores = self._against_sources(generated.texts) | {name: scores[name] for name in _NEED_NO_REFERENCES}
+            per_input = {name: values for name, values in per_input.items() if name in scores}
         if strategy == "select":
             scores["short_share"] = 100 * float(np.mean([len(group) < group_size for group in generated.texts]))
         else:
             scores["unfinished_share"] = 100 - 100 * float(np.mean(generated.finished))
-        return Point(r, generated, scores)
+        return Point(r, generated, scores, per_input)
 
     def report(self, points: Sequence[Point]) -> dict[str, Any]:
         """The points' scores as plain data and, given references, the score of simply copying the input."""
         report = {"inputs": len(self.rows), "frontier": [{"r": point.r} | point.scores for point in points]}
-        return report | ({"copy_input": self.scorer.copy_input} if self.has_references else {})
+        return report | ({"copy_input": self.scorer.copy_input} if self.has_references and self.rows[0].text else {})
 
     def _against_sources(self, groups: list[list[str]]) -> Scores:
-        pairs = [(source, text) for source, group in zip(self.sources, groups, strict=True) for text in group]
+        pairs = [(row.text, text) for row, group in zip(self.rows, groups, strict=True) for text in group]
         if not pairs:
             return {"meaning": 0.0, "distance": 0.0}
         meaning = self.model.entailment().both_ways(pairs)

@@ -6,14 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
+from ..data.rows import Row
+from ..errors import InputError, require
 from ..ngrams.cider import cider_d, self_cider
-from ..ngrams.counts import ORDERS, count_ngrams, starts_of
+from ..ngrams.counts import ORDERS, count_ngrams, distinct_shares, starts_of
 from ..ngrams.idf import IDF, Vectors
 from ..ngrams.overlap import bleu_statistics, corpus_bleu, rouge_l
 from ..ngrams.words import is_copy, words
+from .bertscore import BertScore
+from .coco_kit import meteor, ptb_tokens
 
 Scores = dict[str, float | None]
+PerInput = dict[str, np.ndarray]
 Tokenize = Callable[[str], Sequence[str]]
 
 
@@ -22,46 +26,64 @@ def score(
     references: Sequence[Sequence[str]],
     sources: Sequence[str] | None = None,
     tokenize: Tokenize = words,
+    ptb: bool = False,
+    bertscore: str | None = None,
 ) -> Scores:
     """Score one group of texts for each input against that input's references.
 
-    Returns `bleu1` to `bleu4`, `rouge_l`, `cider`, `self_cider` (None for groups of one), `empty_share` and, given
-    `sources`, `copy_share`, each 100 × its usual value. Fidelity is the mean over a group, never its best. IDF comes
-    from `references`. Pass `tokenize=str.split` for texts that are tokenised already.
+    Returns `bleu1` to `bleu4`, `rouge_l`, `cider`, `self_cider` and `mbleu4` (None for groups of one), `distinct1`,
+    `distinct2`, `empty_share` and, given `sources`, `copy_share`, each 100 × its usual value. Fidelity is the mean over
+    a group, never its best. IDF comes from `references`. Pass `tokenize=str.split` for texts that are tokenised
+    already. `ptb` takes the COCO kit's tokens and adds `meteor`; `bertscore` names a model, and adds that score.
     """
     groups, references = _checked_lists("groups", groups), _checked_lists("references", references)
     _require_as_many(len(groups), len(references))
-    return Scorer(references, sources, tokenize)(groups)
+    return Scorer(references, sources, tokenize, ptb, bertscore)(groups)
 
 
 class Scorer:
     """Scores many systems against the same references, which it counts once."""
 
     def __init__(
-        self, references: Sequence[Sequence[str]], sources: Sequence[str] | None = None, tokenize: Tokenize = words
+        self,
+        references: Sequence[Sequence[str]],
+        sources: Sequence[str] | None = None,
+        tokenize: Tokenize = words,
+        ptb: bool = False,
+        bertscore: str | None = None,
     ) -> None:
         references = _checked_lists("references", references)
         if [] in references:
             raise InputError(f"input {references.index([]) + 1} has no references")
         if sources is not None and (isinstance(sources, str) or len(sources) != len(references)):
             raise InputError(f"sources must be a list of {len(references)} texts, one for each list of references")
-        self._sources, self._tokenize = sources, tokenize
-        self._source_words = None if sources is None else [tokenize(source) for source in sources]
-        self._starts = starts_of(references)
-        counted = count_ngrams(tokenize(text) for texts in references for text in texts)
+        require(
+            bertscore is None or isinstance(bertscore, str), "bertscore", "a model, such as roberta-large", bertscore
+        )
+        self._sources, self._tokenize, self._ptb = sources, tokenize, ptb
+        self._source_words = None if sources is None else self._split(sources)
+        self._starts, self._reference_texts = starts_of(references), references
+        self._reference_words = self._split([text for texts in references for text in texts])
+        counted = count_ngrams(self._reference_words)
         self._idf = IDF(counted, self._starts)
         self._references = self._idf.weigh(counted)
+        self._bertscore = BertScore(bertscore) if bertscore else None
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[Row], **options: Any) -> "Scorer":
+        """A row with no references stands as its own."""
+        sources = [row.text for row in rows] if rows[0].text else None
+        return cls([row.references or [row.text] for row in rows], sources, **options)
 
     def __call__(self, groups: Sequence[Sequence[str]]) -> Scores:
         return self.with_inputs(groups)[0]
 
     @cached_property
-    def copy_input(self) -> Scores:
-        """The scores of simply copying each source."""
-        assert self._sources is not None
-        return self([[source] for source in self._sources])
+    def copy_input(self) -> Scores | None:
+        """The scores of simply copying each source, if the sources are known."""
+        return None if self._sources is None else self([[source] for source in self._sources])
 
-    def with_inputs(self, groups: Sequence[Sequence[str]]) -> tuple[Scores, dict[str, np.ndarray]]:
+    def with_inputs(self, groups: Sequence[Sequence[str]]) -> tuple[Scores, PerInput]:
         """The scores, and each input's own value of those that are means over the inputs."""
         # An input with no output scores as one empty text.
         groups = [group or [""] for group in _checked_lists("groups", groups)]
@@ -69,7 +91,7 @@ class Scorer:
         starts = starts_of(groups)
         sizes = np.diff(starts)
         owners = np.repeat(np.arange(len(groups)), sizes)
-        text_words = [self._tokenize(text) for group in groups for text in group]
+        text_words = self._split(texts := [text for group in groups for text in group])
         outputs = self._idf.weigh(count_ngrams(text_words))
 
         per_text = {
@@ -79,16 +101,33 @@ class Scorer:
         }
         if self._source_words is not None:
             per_text["copy_share"] = list(map(is_copy, text_words, (self._source_words[owner] for owner in owners)))
+        if self._bertscore is not None:
+            per_text |= self._bertscore(texts, [self._reference_texts[owner] for owner in owners])
         per_input = {name: 100 * np.bincount(owners, values) / sizes for name, values in per_text.items()}
+        per_input |= {f"distinct{order}": 100 * distinct_shares(outputs.texts, owners, order) for order in (1, 2)}
+
+        def over_slots(corpus_score: Callable[[np.ndarray], Any], least: int = 1) -> Any:
+            """The mean score of the first texts of all groups, of the second texts, and so on."""
+            slots = [starts[:-1][sizes >= max(least, slot + 1)] + slot for slot in range(sizes.max())]
+            return 100 * np.average(list(map(corpus_score, slots)), axis=0, weights=list(map(len, slots)))
+
+        statistics = bleu_statistics(outputs.texts, self._references.texts, self._starts, owners, False)
+        bleu = over_slots(lambda rows: corpus_bleu(statistics[rows]))
+        scores: Scores = {f"bleu{n + 1}": float(bleu[n]) for n in range(ORDERS)}
+        scores |= dict.fromkeys(["rouge_l", "cider", "self_cider", "mbleu4"])
         if sizes.max() > 1:
             per_input["self_cider"] = 100 * _diversity(outputs, starts)
-
-        statistics = bleu_statistics(outputs.texts, self._references.texts, self._starts, owners)
-        slots = [statistics[starts[:-1][sizes > slot] + slot] for slot in range(sizes.max())]
-        bleu = 100 * np.average([corpus_bleu(rows) for rows in slots], axis=0, weights=[len(rows) for rows in slots])
-        scores: Scores = {f"bleu{n + 1}": float(bleu[n]) for n in range(ORDERS)}
-        scores |= dict.fromkeys(["rouge_l", "cider", "self_cider"])
+            mutual = bleu_statistics(outputs.texts, outputs.texts, starts, owners, True)
+            scores["mbleu4"] = float(over_slots(lambda rows: corpus_bleu(mutual[rows])[-1], least=2))
+        if self._ptb:
+            truths = [self._reference_words[self._starts[owner] : self._starts[owner + 1]] for owner in owners]
+            scores["meteor"] = float(
+                over_slots(lambda rows: meteor([text_words[at] for at in rows], [truths[at] for at in rows]))
+            )
         return scores | {name: float(values.mean()) for name, values in per_input.items()}, per_input
+
+    def _split(self, texts: Sequence[str]) -> Sequence[Sequence[str]]:
+        return ptb_tokens(texts) if self._ptb else list(map(self._tokenize, texts))
 
 
 def _diversity(outputs: Vectors, starts: np.ndarray) -> np.ndarray:

@@ -84,3 +84,12 @@ def _insert(grams: np.ndarray, counts: np.ndarray, begin: int, end: int, gram: n
         grams[later], counts[later] = grams[later - 1], counts[later - 1]
     grams[at], counts[at] = gram, 1
     return end + 1
+
+
+def distinct_shares(texts: Texts, owners: np.ndarray, order: int) -> np.ndarray:
+    """For each owner, its texts' distinct n-grams of one order as a share of all of them; 0 where there are none."""
+    spans = np.repeat(np.arange(len(texts.span_starts) - 1), np.diff(texts.span_starts))
+    wanted, size = spans % ORDERS == order - 1, owners[-1] + 1
+    own = owners[spans[wanted] // ORDERS]
+    firsts = np.unique(texts.grams[wanted] + own.astype(np.uint64), return_index=True)[1]
+    return np.bincount(own[firsts], minlength=size) / np.bincount(own, texts.counts[wanted], size).clip(min=1)

@@ -9,14 +9,21 @@ _ROUGE_BETA = 1.2
 
 
 @njit(cache=True)
-def bleu_statistics(outputs: Texts, references: Texts, reference_starts: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """A row for each output: clipped matches and n-gram totals by order, then the closest reference length."""
+def bleu_statistics(
+    outputs: Texts, references: Texts, reference_starts: np.ndarray, owners: np.ndarray, skip_self: bool
+) -> np.ndarray:
+    """A row for each output: clipped matches and n-gram totals by order, then the closest reference length.
+
+    With `skip_self`, the references are the outputs, and none counts as its own.
+    """
     statistics = np.zeros((len(owners), 2 * ORDERS + 1), np.int64)
     matches = np.zeros(len(outputs.grams), np.int32)
     for output, owner in enumerate(owners):
         length = outputs.word_starts[output + 1] - outputs.word_starts[output]
         closest = -1
         for reference in range(reference_starts[owner], reference_starts[owner + 1]):
+            if skip_self and reference == output:
+                continue
             other = references.word_starts[reference + 1] - references.word_starts[reference]
             if closest < 0 or (abs(other - length), other) < (abs(closest - length), closest):
                 closest = other

@@ -30,13 +30,14 @@ class Pool:
     def __init__(self, source: str, candidates: Sequence[Candidate], idf: IDF) -> None:
         size, text_words = len(candidates), [words(candidate.text) for candidate in candidates]
         texts = idf.weigh(count_ngrams(text_words))
-        with_source = idf.weigh(count_ngrams([*text_words, words(source)]))
         owners = np.zeros(size, np.int64)
         consensus = cider_d(texts, texts, np.array([0, size]), owners)
         closeness = cider_d(texts, idf.weigh(count_ngrams([words(source)])), np.array([0, 1]), owners)
         likelihood = np.array([candidate.log_probability for candidate in candidates])
         self.fidelity = (1 - _SOURCE_SHARE) * consensus + _SOURCE_SHARE * closeness + _LIKELIHOOD_WEIGHT * likelihood
         self.similarity = similarities(texts, np.arange(size)[None])[0]
+        origin = words(source) or text_words[self.fidelity.argmax()]  # a picture has no words of its own
+        with_source = idf.weigh(count_ngrams([*text_words, origin]))
         self.departure = self_cider(with_source, np.column_stack([np.arange(size), np.full(size, size)]))
 
     def best_group(self, allowed: np.ndarray, size: int, r: float) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from ..ngrams.idf import IDF
 from ..ngrams.words import words
 from .choice import Candidate, Pool
-from .screening import Screen
+from .screening import Screen, caption_fault
 
 Meaning = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # (source, text) pairs to values from 0 to 1
 
@@ -15,7 +15,7 @@ LEAST_MEANING = 0.9  # the default model gives nearly every good paraphrase more
 
 
 def select_groups(
-    sources: Sequence[str],
+    sources: Sequence[str | None],
     pools: Sequence[Sequence[Candidate]],
     r: Sequence[float],
     group_size: int,
@@ -23,13 +23,18 @@ def select_groups(
     idf: IDF,
     meaning: Meaning | None,
 ) -> list[list[Candidate]]:
-    """Up to `group_size` candidates for each source, no two with the same words."""
+    """Up to `group_size` candidates for each source, no two with the same words. A picture's source is None."""
     candidates = [_distinct(pool) for pool in pools]
-    allowed = [
-        np.array([screen.fault(candidate.text) is None for candidate in pool], dtype=bool)
-        for screen, pool in zip(map(Screen, sources, keep), candidates, strict=True)
+    faults = [
+        caption_fault if source is None else Screen(source, kept).fault
+        for source, kept in zip(sources, keep, strict=True)
     ]
-    scored = {at: Pool(sources[at], pool, idf) for at, pool in enumerate(candidates) if allowed[at].any()}
+    texts = [source or "" for source in sources]
+    allowed = [
+        np.array([fault(candidate.text) is None for candidate in pool], dtype=bool)
+        for fault, pool in zip(faults, candidates, strict=True)
+    ]
+    scored = {at: Pool(texts[at], pool, idf) for at, pool in enumerate(candidates) if allowed[at].any()}
     groups: list[Sequence[int]] = [[] for _ in sources]
     # The meaning model is slow, so it sees only what gets chosen. A refusal makes its input choose again.
     confirmed: set[tuple[int, int]] = set()
@@ -40,7 +45,7 @@ def select_groups(
         if meaning is None:
             break
         new = [(at, index) for at in undecided for index in groups[at] if (at, index) not in confirmed]
-        values = meaning([(sources[at], candidates[at][index].text) for at, index in new])
+        values = meaning([(texts[at], candidates[at][index].text) for at, index in new])
         for (at, index), value in zip(new, values, strict=True):
             allowed[at][index] = value >= LEAST_MEANING
         confirmed.update(new)

@@ -51,6 +51,11 @@ class Screen:
         return any(count > max(1, self._words.count(word)) for word, count in counts.items())
 
 
+def caption_fault(text: str) -> str | None:
+    text_words = words(text)
+    return "junk" if not text_words or _stutters(text_words) or _unpaired(text) or "\ufffd" in text else None
+
+
 def _stutters(text_words: Sequence[str]) -> int:
     """Words and pairs of words said twice running, plus runs of three words that come again."""
     doubled = sum(

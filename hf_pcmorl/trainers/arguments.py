@@ -22,6 +22,9 @@ class TrainingArguments:
     dataset_config_name: str | None = None
     source_column: str | None = None
     references_column: str | None = None
+    task: str = "auto"
+    image_dir: str | None = None
+    features: str | None = None
     both_directions: bool = True
 
     seed: int = 0

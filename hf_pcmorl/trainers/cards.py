@@ -4,6 +4,7 @@ from pathlib import Path
 
 from huggingface_hub import ModelCardData
 
+from ..configuration_pcmorl import PCMORLConfig
 from ..metrics.display import frontier_table, markdown_table
 from .arguments import TrainingArguments
 from .checkpoints import TrainerState
@@ -15,7 +16,7 @@ _CARD = """---
 
 # {title}
 
-An hf-pcmorl model: it turns one text into a group of texts, with a dial `r` that runs from faithful (0) to \
+An hf-pcmorl model: it turns one {kind} into a group of texts, with a dial `r` that runs from faithful (0) to \
 diverse (1). It has {parameters:,} parameters, the `{backbone}` backbone and the `{latent}` latent. Its last stage of \
 training was {stage}; these are the weights of step {step:,}, the best on validation.
 
@@ -27,10 +28,10 @@ Install hf-pcmorl (`pip install .` in a clone of its repository), then:
 import hf_pcmorl
 
 pipe = hf_pcmorl.pipeline({location!r})
-pipe("How can I learn to cook?", r=0.8, group_size=5, seed=0)
+pipe({example!r}, r=0.8, group_size=5, seed=0)
 ```
 
-{origin} The pipeline checks each output's numbers, names and negations{meaning_check}; it can still be wrong.
+{origin} {checks}
 
 ## Validation
 
@@ -43,20 +44,28 @@ Groups of {group_size}, strategy `top1`. These rows chose the checkpoint, so the
 {settings}
 """
 _ORIGINS = {
-    "xlan": "The model was trained from scratch, so it knows only the language and the kind of text in its data.",
+    "scratch": "The model was trained from scratch, so it knows only the language and the kind of text in its data.",
     "pretrained": "The backbone was tuned in full, and all its weights are here.",
     "adapter": "These weights are a LoRA adapter: the backbone that `config.json` names is loaded with them.",
 }
+
+
+def _checks(config: PCMORLConfig) -> str:
+    if config.task == "caption":
+        return "Nothing checks a caption against its picture."
+    meaning = ", and has an entailment model check its meaning" if config.meaning_model else ""
+    return f"The pipeline checks each output's numbers, names and negations{meaning}; it can still be wrong."
 
 
 def write_training_card(
     folder: Path, objective: Objective, arguments: TrainingArguments, state: TrainerState, repo_id: str | None
 ) -> None:
     model, latest = objective.model, state.validations[-1]
+    config, captions = model.config, model.config.task == "caption"
     metadata = ModelCardData(
         library_name="transformers",
-        pipeline_tag="text-generation",
-        tags=["hf-pcmorl", "paraphrase", "diverse-generation", model.config.latent],
+        pipeline_tag="image-to-text" if captions else "text-generation",
+        tags=["hf-pcmorl", "image-captioning" if captions else "paraphrase", "diverse-generation", config.latent],
     )
     settings = [
         [name, str(value)] for name, value in state.settings.items() if not name.endswith(("_or_path", "_model"))
@@ -67,8 +76,10 @@ def write_training_card(
         title=objective.title,
         parameters=model.num_parameters(),
         backbone=backbone,
-        origin=_ORIGINS["adapter" if model.config.lora_rank else model.config.backbone],
-        meaning_check=", and has an entailment model check its meaning" if model.config.meaning_model else "",
+        kind="picture" if captions else "text",
+        example=("photo.jpg" if config.vision_model else "regions.npy") if captions else "How can I learn to cook?",
+        origin=_ORIGINS["adapter" if config.lora_rank else "pretrained" if config.backbone_config else "scratch"],
+        checks=_checks(config),
         latent=model.config.latent,
         stage=objective.description,
         step=state.step,

@@ -26,15 +26,17 @@ from .objective import Objective
 from .parsing import parse_arguments
 from .rl import RLArguments, RLObjective
 from .splits import read_splits
-from .start import starting_model
+from .start import new_model, task_of
 
 # These may differ when a run resumes: they say where things are and how they run, not what is learned.
 _FREE_ON_RESUME = {
     "dataset_config_name",
     "dataset_name",
+    "features",
     "gradient_accumulation_steps",
     "hub_model_id",
     "hub_private_repo",
+    "image_dir",
     "logging_steps",
     "max_steps",
     "mixed_precision",
@@ -67,10 +69,13 @@ def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, 
     logging.set_verbosity_error()
     checkpoint = OutputFolder(str(arguments.output_dir)).latest()
     accelerator = start_accelerator(arguments)
-    train_rows, validation_rows, numbers = read_splits(arguments)
     hub = _hub(accelerator, arguments)
 
-    model, tokenizer = load_model(checkpoint) if checkpoint else starting_model(arguments, model_fields, train_rows)
+    start = checkpoint or arguments.model_name_or_path
+    saved = None if start is None else load_model(start, None if checkpoint else model_fields)
+    with accelerator.main_process_first():  # which fills the cache of features for the others
+        train_rows, validation_rows, numbers = read_splits(arguments, task_of(arguments, model_fields, saved))
+    model, tokenizer = saved or new_model(arguments, model_fields, train_rows)
     arguments = arguments.for_model(model.config)
     state = _state(checkpoint, arguments, model_fields, train_rows, validation_rows)
     if model.config.backbone == "pretrained":
@@ -78,7 +83,8 @@ def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, 
     if arguments.num_beams is not None:
         model.generation_config.num_beams = arguments.num_beams
 
-    objective = make_objective(model.float().to(accelerator.device), tokenizer, train_rows, arguments)
+    with accelerator.main_process_first():
+        objective = make_objective(model.float().to(accelerator.device), tokenizer, train_rows, arguments)
     trainer = Trainer(accelerator, objective, arguments, validation_rows, state, hub)
     accelerator.init_trackers("logs", {name: str(value) for name, value in state.settings.items()})
     try:
@@ -100,7 +106,7 @@ def _state(
     if arguments.model_name_or_path is not None:
         settings["model_name_or_path"] = os.path.normpath(arguments.model_name_or_path)
     for name, rows in (("training data", train_rows), ("validation data", validation_rows)):
-        settings[name] = f"{len(rows)} rows, SHA-256 {sha256(json.dumps(rows).encode()).hexdigest()[:12]}"
+        settings[name] = f"{len(rows)} rows, SHA-256 {sha256(json.dumps(rows, default=str).encode()).hexdigest()[:12]}"
     if checkpoint is None:
         return TrainerState(settings)
     state = read_state(checkpoint)

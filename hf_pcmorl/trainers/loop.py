@@ -41,7 +41,8 @@ class Trainer:
         self.hub = hub
         self.folder = OutputFolder(str(arguments.output_dir))
         self.validation = Sweep(objective.model, objective.tokenizer, validation_rows)
-        self.order = BatchOrder(objective.lengths, arguments.batch_size, arguments.seed)
+        padded = objective.lengths[:, 1:] if objective.model.config.feature_size else objective.lengths
+        self.order = BatchOrder(padded, arguments.batch_size, arguments.seed)
         self.total_steps = arguments.max_steps or math.ceil(arguments.num_train_epochs * self.order.steps_per_epoch)
         has_enough = len(objective.lengths) // self.order.steps_per_epoch >= accelerator.num_processes
         require(has_enough, "batch_size", "large enough to give every process an example", arguments.batch_size)

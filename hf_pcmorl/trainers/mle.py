@@ -18,7 +18,7 @@ from ..randomness import RowRandom
 from .arguments import TrainingArguments
 from .objective import Objective, Sums
 
-Pair = tuple[list[int], list[int]]
+Pair = tuple[Any, list[int]]  # a source's ids or features, and a target's ids
 
 
 @dataclass
@@ -70,12 +70,12 @@ class MLEObjective(Objective):
         return {"objective": -loss}
 
     def _encode_pairs(self, rows: Sequence[Row], both_directions: bool) -> list[Pair]:
-        ids = self.encode([text for row in rows for text in (row.source, *row.references)])
+        ids = self.encode(rows)
         return [(ids[source], ids[target]) for source, target in pairs(rows, both_directions)]
 
     def _batch(self, chosen: Sequence[Pair], random: RowRandom, kl_weight: float) -> dict[str, Any]:
         return {
-            "input_ids": self.pad([source for source, _ in chosen]),
+            **self.batch_of([source for source, _ in chosen]),
             "labels": self.pad([target for _, target in chosen]),
             "r": random.uniform(),
             "noise": random.normal(1, self.model.latent.size),

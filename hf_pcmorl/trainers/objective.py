@@ -11,7 +11,10 @@ from transformers import PreTrainedTokenizerBase
 from ..batching import TRAINING_CELLS, cells, pad_right
 from ..bulk import Generated, encode_texts
 from ..data.rows import Row
+from ..inputs import batch_of
 from ..modeling_pcmorl import PCMORLModel
+from ..pictures.features import features_of
+from ..pictures.picture import Picture
 from ..randomness import RowRandom
 
 Sums = dict[str, Tensor]  # totals over rows, which add up across micro-batches and processes
@@ -22,7 +25,7 @@ class Objective(nn.Module, ABC):
 
     title: ClassVar[str]  # this and the description are for the model card
     description: ClassVar[str]
-    lengths: np.ndarray  # (examples, 2): tokens in each example's source and, as far as known, its target
+    lengths: np.ndarray  # (examples, 2): items in each example's source and, as far as known, its target
     texts_per_example = 1
 
     def __init__(self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase) -> None:
@@ -47,10 +50,15 @@ class Objective(nn.Module, ABC):
         """The size of one backward pass. A pretrained backbone keeps many more activations for each token."""
         return cells(TRAINING_CELLS // (16 if self.model.config.backbone == "pretrained" else 1), self.model.device)
 
-    def encode(self, texts: Sequence[str]) -> dict[str, list[int]]:
-        distinct = list(dict.fromkeys(texts))
-        encoded = encode_texts(self.tokenizer, distinct, self.model.config.max_text_tokens, "text")
-        return dict(zip(distinct, encoded, strict=True))
+    def encode(self, rows: Sequence[Row]) -> dict[Any, Any]:
+        """The ids of each text in the rows, and the features of each picture."""
+        texts = list(dict.fromkeys(text for row in rows for text in row.texts))
+        pictures = [row.source for row in rows if isinstance(row.source, Picture)]
+        encoded = encode_texts(self.tokenizer, texts, self.model.config.max_text_tokens, "text")
+        return dict(zip([*texts, *pictures], encoded + features_of(self.model, pictures, cached=True), strict=True))
+
+    def batch_of(self, sources: Sequence[Any]) -> dict[str, Tensor]:
+        return batch_of(sources, self.model.config, self.model.device)
 
     def pad(self, sequences: Sequence[Sequence[int]]) -> Tensor:
         return pad_right(sequences, self.model.config.pad_token_id, self.model.device)

@@ -1,4 +1,4 @@
-"""A YAML file plus flags, as a trainer's arguments and the model fields that they set."""
+"""YAML files plus flags, as a trainer's arguments and the model fields that they set."""
 
 import sys
 from collections.abc import Sequence
@@ -6,10 +6,10 @@ from dataclasses import field, fields, make_dataclass
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-import yaml
 from transformers import HfArgumentParser
 
 from ..configuration_pcmorl import PCMORLConfig
+from ..data.tables import read_settings
 from ..errors import InputError, unknown_name
 from .arguments import TrainingArguments
 
@@ -20,7 +20,7 @@ _NOT_FLAGS = (
     "is_encoder_decoder",
     "reward_names",
     "diversity_reward",
-    "backbone",
+    "feature_size",
     "backbone_config",
     "idf_size",
     "idf_documents",
@@ -42,31 +42,23 @@ class _Parser(HfArgumentParser):
 
 
 def parse_arguments(kind: type[Arguments], argv: Sequence[str] | None = None) -> tuple[Arguments, dict[str, Any]]:
-    """Flags win over the `--config` file, whose fields are the flags' names."""
+    """Flags win over `--config` files, whose fields are the flags' names, and a later file over an earlier one."""
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = _Parser([kind, ModelFlags], allow_abbrev=False, epilog="docs/training.md describes every field.")
-    parser.add_argument("--config", help="a YAML file of these fields")
+    parser.add_argument("--config", action="append", default=[], help="a YAML file of these fields; may be repeated")
     names = [known.name for known in (*fields(kind), *fields(ModelFlags))]
     given, unknown = parser.parse_known_args(argv)
     if unknown:
         raise unknown_name("flag", unknown[0].split("=")[0], [f"--{name}" for name in names])
-    from_file = _as_flags(Path(given.config), names) if given.config else []
+    from_file = [flag for path in given.config for flag in _as_flags(Path(path), names)]
     arguments, model_flags, *_ = parser.parse_args_into_dataclasses(from_file + argv, look_for_args_file=False)
     return arguments, {name: value for name, value in vars(model_flags).items() if value is not None}
 
 
 def _as_flags(path: Path, names: list[str]) -> list[str]:
     """The file as flags, so that both are converted and checked by the same parser."""
-    if not path.is_file():
-        raise InputError(f"no such config file: {path}")
-    try:
-        settings = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    if not isinstance(settings, dict):
-        raise InputError(f"{path} must hold one `field: value` a line")
     flags = []
-    for name, value in settings.items():
+    for name, value in read_settings(path).items():
         if name not in names:
             raise unknown_name(f"field in {path}:", str(name), names)
         if isinstance(value, list):

@@ -23,7 +23,7 @@ from ..data.rows import Row, with_all_paraphrases
 from ..decoding.sampling import greedy, sample
 from ..decoding.settings import default_limits
 from ..decoding.stepper import Decoded
-from ..errors import InputError, require_choice
+from ..errors import InputError, require, require_choice
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import is_copy, words
 from ..preference import checked_r, preference_from_r
@@ -65,7 +65,7 @@ class RLArguments(TrainingArguments):
 
 
 class RLBatch(NamedTuple):
-    input_ids: Tensor  # (inputs, S)
+    inputs: dict[str, Tensor]  # the model's keywords
     preference: Tensor  # (inputs, rewards)
     noise: Tensor  # (inputs, K, z size)
     samples: Decoded  # (inputs × K, T)
@@ -86,10 +86,10 @@ class RLObjective(Objective):
         self.arguments = arguments
         self.rewards = _rewards(model, rows, arguments)
         self.is_anchored = bool(arguments.mle_weight and rows[0].references)
-        if arguments.both_directions and rows[0].references:
+        if arguments.both_directions and rows[0].references and rows[0].text:
             rows = with_all_paraphrases(rows, arguments.max_references, arguments.seed)
         self.rows = rows
-        self.ids = self.encode([text for row in rows for text in (row.source, *row.references)])
+        self.ids = self.encode(rows)
         self.lengths = np.array([[len(self.ids[row.source])] * 2 for row in rows])
         self.texts_per_example = arguments.group_size
         if model.latent.posterior is not None:
@@ -106,13 +106,13 @@ class RLObjective(Objective):
     def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[RLBatch, Sums]:
         rows = [self.rows[example] for example in examples]
         slots = self.arguments.group_size
-        input_ids = self.pad([self.ids[row.source] for row in rows])
+        inputs = self.batch_of([self.ids[row.source] for row in rows])
         preference = preference_from_r(random.uniform())
         noise = random.normal(slots, self.model.latent.size)
 
-        memory = self.model.encode(input_ids)
+        memory = self.model.encode(**inputs)
         conditions = self.model.group_conditions(memory, preference, noise)
-        limits = default_limits(memory.mask.sum(1))
+        limits = default_limits(memory.mask, self.model.config)
         baselines = greedy(self.model.stepper(memory, conditions, limits))
         tempered = self.model.stepper(memory, conditions, limits, [TemperatureLogitsWarper(self.arguments.temperature)])
         samples = sample(tempered, random.uniform(int(limits.max()), slots).mT)
@@ -131,10 +131,10 @@ class RLObjective(Objective):
         references = [self.ids[_reference(row, step)] for row in rows]
         labels, totals["reference_tokens"] = self.pad(references), noise.new_tensor(self.count_targets(references))
         dropped = random.uniform() < self.arguments.latent_dropout
-        return RLBatch(input_ids, preference, noise, samples, advantages, labels, dropped, sums), totals
+        return RLBatch(inputs, preference, noise, samples, advantages, labels, dropped, sums), totals
 
     def forward(self, batch: RLBatch, totals: Sums) -> tuple[Tensor, Sums]:
-        memory = self.model.encode(batch.input_ids)
+        memory = self.model.encode(**batch.inputs)
         conditions = self.model.group_conditions(memory, batch.preference, batch.noise).flatten(0, 1)
         # A sample that equals its greedy text has no advantage, so no gradient. One row always runs, to keep the graph.
         useful = batch.advantages.any(1)
@@ -153,9 +153,7 @@ class RLObjective(Objective):
     def _reference_loss(self, batch: RLBatch, totals: Sums) -> Tensor:
         """L_rec + L_reg on the references. There is no KL term, as the posterior is frozen."""
         r, noise = batch.preference[:, 1], batch.noise[:, :1]
-        output = self.model(
-            batch.input_ids, labels=batch.labels, r=r, noise=noise, dropped=batch.dropped, kl_weight=0.0
-        )
+        output = self.model(**batch.inputs, labels=batch.labels, r=r, noise=noise, dropped=batch.dropped, kl_weight=0.0)
         return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
@@ -181,20 +179,21 @@ def _rewards(model: PCMORLModel, rows: Sequence[Row], arguments: RLArguments) ->
     beta = _DEFAULT_BETAS[reward] if arguments.beta is None else arguments.beta
     config.reward_names = [reward, config.diversity_reward]
     if reward == "meaning":
+        require(config.task == "paraphrase", "reward", "cider for a captioner", reward)
         config.meaning_model = config.meaning_model or DEFAULT_MEANING_MODEL
         meaning = MeaningReward(config.meaning_model, model.device)
-        return meaning_rewards([row.source for row in rows], meaning, arguments.alpha, beta)
+        return meaning_rewards([row.text for row in rows], meaning, arguments.alpha, beta)
     if not rows[0].references:
         raise InputError("--reward cider needs references, and the training rows have none")
     return paper_rewards([row.references for row in rows], arguments.alpha, beta, arguments.reward_copies)
 
 
 def _reference(row: Row, step: int) -> str:
-    return row.references[step % len(row.references)] if row.references else row.source
+    return row.references[step % len(row.references)] if row.references else row.text
 
 
 def _groups(rows: Sequence[Row], generated: Generated) -> Groups:
-    return Groups(*generated, [row.source for row in rows], [row.references for row in rows])
+    return Groups(*generated, [row.text for row in rows], [row.references for row in rows])
 
 
 def _shares(groups: Groups) -> dict[str, float]:

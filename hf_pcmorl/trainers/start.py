@@ -6,22 +6,35 @@ from typing import Any
 import torch
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
-from ..configuration_pcmorl import PCMORLConfig
+from ..configuration_pcmorl import DEFAULT_VISION_MODEL, PCMORLConfig
 from ..data.rows import Row
 from ..data.vocabulary import subword_tokenizer, word_tokenizer
-from ..loading import load_model
+from ..errors import require
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.idf import common_ngrams
+from ..pictures.features import given_features
+from ..pictures.picture import Picture
+from ..pictures.vision import load_image_processor, pixel_values, vision_encoder
 from .arguments import TrainingArguments
 from .mle import MLEArguments
 
+Loaded = tuple[PCMORLModel, PreTrainedTokenizerBase]
 
-def starting_model(
-    arguments: TrainingArguments, model_fields: dict[str, Any], rows: Sequence[Row]
-) -> tuple[PCMORLModel, PreTrainedTokenizerBase]:
-    """A saved model, or a new one: on a pretrained backbone, or from scratch with a vocabulary of the rows' own."""
-    if arguments.model_name_or_path is not None:
-        return load_model(arguments.model_name_or_path, model_fields)
+
+def task_of(arguments: TrainingArguments, model_fields: dict[str, Any], saved: Loaded | None) -> str:
+    """A saved model, a pretrained backbone or a vision model decides the task. "auto" leaves it to the data."""
+    if saved is not None:
+        own = saved[0].config.task
+    elif "backbone_name_or_path" in model_fields:
+        own = "paraphrase"
+    else:
+        own = "caption" if "vision_model" in model_fields else arguments.task
+    require(arguments.task in ("auto", own), "task", f"{own} for this model", arguments.task)
+    return own
+
+
+def new_model(arguments: TrainingArguments, model_fields: dict[str, Any], rows: Sequence[Row]) -> Loaded:
+    """A model on a pretrained backbone, or from scratch with a vocabulary of the rows' own."""
     assert isinstance(arguments, MLEArguments)
     torch.manual_seed(arguments.seed)
     fields = dict(model_fields)
@@ -30,16 +43,32 @@ def starting_model(
         tokenizer = AutoTokenizer.from_pretrained(backbone, split_special_tokens=True)
     else:
         config = PCMORLConfig(**fields)
-        texts = [text for row in rows for text in (row.source, *row.references)]
+        texts = [text for row in rows for text in row.texts]
         if arguments.vocabulary == "word":
             tokenizer = word_tokenizer(texts, config.vocab_size, arguments.min_word_count)
         else:
             tokenizer = subword_tokenizer(texts, config.vocab_size)
         config.vocab_size = len(tokenizer)
-        model = PCMORLModel(config)
+        model = _captioner(config, first) if isinstance(first := rows[0].source, Picture) else PCMORLModel(config)
     model.generation_config.suppress_tokens = _unwritable_tokens(model.config, tokenizer) or None
     model.set_idf(*common_ngrams([row.references for row in rows]))
     return model, tokenizer
+
+
+def _captioner(config: PCMORLConfig, picture: Picture) -> PCMORLModel:
+    """A model for features of the size that this picture has, or that the vision model gives it."""
+    processor = None
+    if picture.has_features:
+        config.vision_model, config.feature_size = None, given_features(picture, cached=True).shape[1]
+    else:
+        config.vision_model = config.vision_model or DEFAULT_VISION_MODEL
+        processor = load_image_processor(config.vision_model)
+        with torch.random.fork_rng([]):  # loading draws numbers, but only the first time in a process
+            encoder = vision_encoder(config.vision_model, torch.device("cpu"))
+        config.feature_size = encoder(pixel_values(processor, picture), config.vision_grid).shape[-1]
+    model = PCMORLModel(config)
+    model.image_processor = processor
+    return model
 
 
 def _unwritable_tokens(config: PCMORLConfig, tokenizer: PreTrainedTokenizerBase) -> list[int]:

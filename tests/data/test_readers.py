@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_pcmorl import InputError
-from hf_pcmorl.data.readers import read_predictions, read_rows, read_sources
+from hf_pcmorl.data.readers import read_rows, read_sources
 from hf_pcmorl.data.rows import Row
 
 ROWS = [Row("Is it NA?", ["NA"]), Row("Café, anyone?", ["Coffee; tea?"])]
@@ -41,7 +41,7 @@ def test_every_form_gives_the_same_rows(tmp_path, name):
 
 def test_parquet_and_named_columns(tmp_path):
     datasets.Dataset.from_list([{"Old": a, "new one": b} for a, b in ROWS]).to_parquet(tmp_path / "rows.parquet")
-    assert read_rows(tmp_path / "rows.parquet", "old", "New one") == ROWS
+    assert read_rows(tmp_path / "rows.parquet", Reading("old", "New one")) == ROWS
 
 
 cells = st.text("ab ,;\"'|\n\u2028é", min_size=1).map(str.strip).filter(bool)
@@ -98,13 +98,3 @@ def test_published_quora_files(public_data, capsys, name):
 def test_sources(tmp_path):
     assert read_sources(written(tmp_path, "a.txt", "text\n\na, b\u2028c\n")) == ["text", "a, b\u2028c"]
     assert read_sources(written(tmp_path, "a.csv", "id,Text\n1,One\n")) == ["One"]
-
-
-def test_predictions(tmp_path):
-    assert read_predictions(written(tmp_path, "a.txt", "\nb\n"), ROWS) == [[], ["b"]]
-    assert read_predictions(written(tmp_path, "a.csv", "output1,output2\na,b\nc,d\n"), ROWS) == [["a", "b"], ["c", "d"]]
-    with pytest.raises(InputError, match="1 predictions for 2 rows"):
-        read_predictions(written(tmp_path, "a.txt", "a\n"), ROWS)
-    swapped = "".join(json.dumps({"source": row.source, "outputs": ["a"]}) + "\n" for row in ROWS[::-1])
-    with pytest.raises(InputError, match="line 1: the source is 'Café"):
-        read_predictions(written(tmp_path, "a.jsonl", swapped), ROWS)

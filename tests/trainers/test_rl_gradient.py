@@ -38,7 +38,7 @@ def step(objective, monkeypatch, samples):
 def test_the_estimators_mean_is_the_exact_gradient(objective, monkeypatch):
     model, texts = objective.model, all_texts([0, 1, 3, 4, 5], LIMIT)
     batch, _ = step(objective, monkeypatch, texts[:2])
-    r, memory = float(batch.preference[0, 1]), model.encode(batch.input_ids)
+    r, memory = float(batch.preference[0, 1]), model.encode(**batch.inputs)
     conditions = model.group_conditions(memory, batch.preference, batch.noise)
     decoded = greedy(model.stepper(memory, conditions, torch.tensor([LIMIT])))
     baseline = [tuple(text[:length]) for text, length in zip(decoded.tokens.tolist(), decoded.lengths, strict=True)]

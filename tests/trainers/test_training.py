@@ -125,7 +125,7 @@ def test_a_data_set_with_the_hubs_columns(tmp_path, rows):
     assert state(tmp_path / "out", 4)["settings"]["training data"].startswith("27 rows")
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
     is_rl = path.stem.endswith("_rl")
     arguments, model_fields = parse_arguments(

@@ -1,4 +1,5 @@
 # PACVAE on LSTM-XLAN with the paper's settings for paraphrasing, on Quora and on COCO alike. It needs a GPU.
+task: paraphrase
 vocabulary: word
 min_word_count: 5
 vocab_size: 1000000  # no cap: the count alone decides

@@ -1,0 +1,1 @@
+"""Pictures, and the feature vectors that a captioner reads in their place."""

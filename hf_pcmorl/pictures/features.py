@@ -1,0 +1,78 @@
+"""The features of pictures, as one model reads them."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from tqdm.auto import tqdm
+
+from ..batching import cells
+from ..errors import InputError
+from .picture import Picture
+from .storage import Features, StoredFeatures, as_items, cache_entry, finite, read_features, write_features
+from .vision import pixel_values
+
+if TYPE_CHECKING:
+    from ..modeling_pcmorl import PCMORLModel
+
+_BATCH_PICTURES = 8
+
+
+def features_of(model: "PCMORLModel", pictures: Sequence[Picture], cached: bool) -> list[Features]:
+    """Each picture's (items, size) features. With `cached`, what is computed is kept on disk, and not in memory."""
+    config = model.config
+    pixels = [picture for picture in pictures if not picture.has_features]
+    if pixels and config.vision_model is None:
+        raise InputError(f"this model reads region features, not pictures such as {pixels[0].label}: see --features")
+    encoded = _encoded(model, pixels, cached) if pixels else {}
+    found = [encoded[picture] if picture in encoded else given_features(picture, cached) for picture in pictures]
+    for picture, features in zip(pictures, found, strict=True):
+        items, size = features.shape
+        if size != config.feature_size or items > config.max_text_tokens:
+            wanted = f"the model reads up to {config.max_text_tokens} of size {config.feature_size}"
+            raise InputError(f"{picture.label} has {items} features of size {size}; {wanted}")
+    return found
+
+
+def given_features(picture: Picture, cached: bool) -> Features:
+    path = picture.content
+    if not isinstance(path, Path):
+        return finite(as_items(np.asarray(path), picture.name), picture.name)
+    if cached and path.suffix.lower() == ".npz":  # compressed, so it cannot be mapped where it is
+        if not (entry := cache_entry(path).with_suffix(".npy")).exists():
+            write_features(entry, finite(read_features(path), picture.label))
+        path = entry
+    return StoredFeatures.at(path)
+
+
+def _encoded(model: "PCMORLModel", pictures: list[Picture], cached: bool) -> dict[Picture, Features]:
+    for picture in pictures:  # before hours are spent on the others
+        picture.require_file()
+    settings = (model.config.vision_model, model.config.vision_grid, model.image_processor.to_json_string())
+    entries = {
+        picture: cache_entry(picture.content, *settings).with_suffix(".npy")
+        for picture in pictures
+        if cached and isinstance(picture.content, Path | bytes)
+    }
+    waiting = [picture for picture in pictures if picture not in entries or not entries[picture].exists()]
+
+    found: dict[Picture, Features] = {}
+    size, bar = cells(_BATCH_PICTURES, model.device), tqdm(total=len(waiting), unit="picture", delay=2, disable=None)
+    with bar, ThreadPoolExecutor(torch.get_num_threads()) as readers:
+        for batch in (waiting[at : at + size] for at in range(0, len(waiting), size)):
+            computed = (
+                model.see(torch.cat(list(readers.map(partial(pixel_values, model.image_processor), batch))))
+                .cpu()
+                .numpy()
+            )
+            for picture, features in zip(batch, computed, strict=True):
+                if picture in entries:
+                    write_features(entries[picture], features)
+                else:
+                    found[picture] = features
+            bar.update(len(batch))
+    return found | {picture: StoredFeatures.at(entry) for picture, entry in entries.items()}

@@ -1,0 +1,59 @@
+"""A picture as data: a name, and wherever its pixels or features are."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..errors import InputError
+
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+FEATURE_SUFFIXES = (".npy", ".npz")
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    name: str  # as the user or the data wrote it
+    content: Path | bytes | Image.Image | np.ndarray  # a file, a picture file's bytes, pixels, or features
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def label(self) -> str:
+        """What an error calls it."""
+        return str(self.content) if isinstance(self.content, Path) else self.name
+
+    @property
+    def has_features(self) -> bool:
+        if isinstance(self.content, Path):
+            return self.content.suffix.lower() in FEATURE_SUFFIXES
+        return isinstance(self.content, np.ndarray)
+
+    def require_file(self) -> None:
+        if isinstance(self.content, Path) and not self.content.is_file():
+            was_sought = self.content != Path(self.name).expanduser()
+            advice = "; unpack the pictures beside the data, or name their folder with --image_dir" * was_sought
+            raise InputError(f"no such picture: {self.content}{advice}")
+
+
+def names_picture(text: str) -> bool:
+    return text.strip().lower().endswith(PICTURE_SUFFIXES + FEATURE_SUFFIXES)
+
+
+def as_picture(value: Any, number: int) -> Picture:
+    """Input `number` of a captioner: a path, a PIL image, an array of pixels (uint8) or one of features."""
+    if isinstance(value, Picture):
+        return value
+    if isinstance(value, str | os.PathLike):
+        if not names_picture(str(value)) and not os.path.isfile(value):  # noqa: PTH113 (Path raises on a long text)
+            raise InputError(f"this model reads pictures, and input {number} is no picture file: {str(value)!r:.60}")
+        return Picture(str(value), Path(value).expanduser())
+    if isinstance(value, np.ndarray) and value.dtype == np.uint8:
+        value = Image.fromarray(value)
+    if not isinstance(value, Image.Image | np.ndarray | bytes):
+        raise InputError(f"input {number} must be a picture's path, a PIL image or an array, got {value!r:.60}")
+    return Picture(f"input {number}", value)

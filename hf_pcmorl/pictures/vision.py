@@ -1,0 +1,88 @@
+"""From pixels to features, through a frozen pretrained vision encoder."""
+
+import io
+import math
+from contextlib import nullcontext
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from PIL import Image, ImageOps
+from torch import Tensor
+from transformers import AutoModel
+
+from ..errors import InputError
+from ..quiet import quiet_transformers
+from .picture import Picture
+
+_MOST_ASPECT = 50  # a processor scales the short side up, so a thin strip would become huge
+
+
+def upright_rgb(picture: Picture) -> Image.Image:
+    """The picture as a viewer shows it: turned as its EXIF says, and on white where it is transparent."""
+    picture.require_file()
+    content: Any = io.BytesIO(picture.content) if isinstance(picture.content, bytes) else picture.content
+    try:
+        with nullcontext(content) if isinstance(content, Image.Image) else Image.open(content) as opened:
+            image = ImageOps.exif_transpose(opened)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"cannot read the picture {picture.label}: {error}") from None
+    if max(image.size) > _MOST_ASPECT * min(image.size) or not min(image.size):
+        raise InputError(f"{picture.label} is {image.width} × {image.height}; the limit is {_MOST_ASPECT} to 1")
+    if image.mode.startswith("I;16"):  # converting would clip all but the darkest greys to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def pixel_values(processor: Any, picture: Picture) -> Tensor:
+    """(1, 3, height, width)."""
+    return processor(upright_rgb(picture), return_tensors="pt")["pixel_values"]
+
+
+def load_image_processor(name_or_path: str | Path, **hub_options: Any) -> Any:
+    from transformers import AutoImageProcessor  # slow to import, and of no use to a model that reads text
+
+    try:
+        with quiet_transformers():
+            return AutoImageProcessor.from_pretrained(name_or_path, trust_remote_code=False, **hub_options)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot open the image processor of {name_or_path}: {error}") from error
+
+
+class VisionEncoder:
+    """A vision transformer, such as DINOv2, ViT or CLIP's, or a convolutional network."""
+
+    def __init__(self, name_or_path: str, device: torch.device, **hub_options: Any) -> None:
+        try:
+            with quiet_transformers():
+                model = AutoModel.from_pretrained(
+                    name_or_path, use_safetensors=True, dtype=torch.float32, **hub_options
+                )
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot open the vision model {name_or_path}: {error}") from error
+        self.model = getattr(model, "vision_model", model).to(device)
+        if self.model.main_input_name != "pixel_values":
+            raise InputError(f"{name_or_path} is no vision model: it reads {self.model.main_input_name}")
+
+    @torch.no_grad()
+    def __call__(self, pixel_values: Tensor, grid: int) -> Tensor:
+        """(pictures, 1 + grid², width): the class token or the mean, then the patches pooled to a grid.
+
+        They are rounded to float16, as the cache holds them, so that training and generation see the same.
+        """
+        states = self.model(pixel_values=pixel_values.to(self.model.device)).last_hidden_state
+        if states.ndim == 4:
+            patches, whole = states, states.mean((2, 3))
+        else:
+            side = math.isqrt(states.shape[1])
+            patches = states[:, -side * side :].mT.unflatten(2, (side, side))
+            whole = states[:, 0] if states.shape[1] > side * side else states.mean(1)
+        return torch.cat([whole[:, None], F.adaptive_avg_pool2d(patches, grid).flatten(2).mT], dim=1).half()
+
+
+vision_encoder = lru_cache(maxsize=2)(VisionEncoder)

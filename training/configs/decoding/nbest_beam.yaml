@@ -1,0 +1,3 @@
+# For pcmorl evaluate --config. On a model with no latent, this is n-best beam search.
+strategy: distinct
+r: 0
