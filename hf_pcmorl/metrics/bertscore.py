@@ -1,5 +1,6 @@
 """BERTScore (Zhang et al. 2020), through the bert-score package."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,7 +44,8 @@ class BertScore:
             values[part] = self._scorer.score(*map(list, zip(*(cases[at] for at in part), strict=True)))[2].numpy()
         if not Path(self._scorer.baseline_path).is_file():
             return {"bertscore": values}
-        baseline = float(self._scorer.baseline_vals[2])
+        with warnings.catch_warnings(action="ignore"):  # bert-score hands torch a read-only array
+            baseline = float(self._scorer.baseline_vals[2])
         rescaled = np.zeros(len(cases))
         rescaled[scored] = (values[scored] - baseline) / (1 - baseline)
         return {"bertscore": values, "bertscore_rescaled": rescaled}

@@ -46,8 +46,11 @@ def read_splits(arguments: TrainingArguments, task: str) -> Splits:
         validation = readers.read_data(arguments.validation_file, reading, "validation").rows
     elif "validation" in splits:
         validation = readers.take_split(name, splits, reading, "validation").rows
+        if len(validation) == 1 and len(train) > 2:  # CIDEr cannot score a lone row
+            train, validation = train[:-1], [*validation, train[-1]]
     else:
         size = min(arguments.max_validation_rows, max(2, int(_MOST_HELD_OUT * len(train))))
         train, validation = hold_out(train, size, seed=0)
         return Splits(train, validation, [numbers[id(row)] for row in train])
-    return Splits(train, seeded_subset(validation, arguments.max_validation_rows, seed=0), list(numbers.values()))
+    validation = seeded_subset(validation, arguments.max_validation_rows, seed=0)
+    return Splits(train, validation, [numbers[id(row)] for row in train])

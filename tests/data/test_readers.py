@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_pcmorl import InputError
-from hf_pcmorl.data.readers import read_rows, read_sources
+from hf_pcmorl.data.readers import Reading, read_rows, read_sources
 from hf_pcmorl.data.rows import Row
 
 ROWS = [Row("Is it NA?", ["NA"]), Row("Café, anyone?", ["Coffee; tea?"])]
