@@ -103,7 +103,7 @@ def _r_values(given: list[str] | None) -> list[float] | None:
     return values or None
 
 
-def _swept(settings: dict[str, Any]) -> tuple[str, list[float], dict[str, Any]]:
+def _swept(settings: dict[str, Any]) -> tuple[str, list[Any], dict[str, Any]]:
     """The option that changes from point to point, its values, and the options that stay."""
     lists = {name: value for name, value in settings.items() if isinstance(value, list) and name not in _LISTS}
     for name, values in lists.items():

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -40,7 +40,7 @@ def score(
         for name, points in answers.items()
     }
     shared = {"inputs": len(places)} | ({"copy_input": scorer.copy_input} if scorer.copy_input else {})
-    report = compare(systems) | shared
+    report: dict[str, Any] = compare(systems) | shared
     first, *others = (scores for points in report["systems"].values() for scores in points.values())
     print(json.dumps(report if others else first | shared) if as_json else comparison_tables(report))
     if others or output_dir:

@@ -100,7 +100,7 @@ class Scorer:
             "empty_share": np.diff(outputs.texts.word_starts) == 0,
         }
         if self._source_words is not None:
-            per_text["copy_share"] = list(map(is_copy, text_words, (self._source_words[owner] for owner in owners)))
+            per_text["copy_share"] = list(map(is_copy, text_words, (self._source_words[at] for at in owners.tolist())))
         if self._bertscore is not None:
             per_text |= self._bertscore(texts, [self._reference_texts[owner] for owner in owners])
         per_input = {name: 100 * np.bincount(owners, values) / sizes for name, values in per_text.items()}

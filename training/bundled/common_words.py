@@ -27,7 +27,7 @@ def main() -> None:
     openings: Counter[str] = Counter()
     for path in sorted((HERE / "paraphrases").glob("*.jsonl")):
         for row in read_rows(path):
-            texts = [text for text in (row.source, *row.references) if not text.islower()]
+            texts = [text for text in row.texts if not text.islower()]
             inner.update({word for text in texts for word in _INNER_WORD.findall(text)})
             openings.update({word.lower() for text in texts for word in _FIRST_WORD.findall(text)})
     common = {word for word in inner if word.islower() and inner[word] > inner[word.capitalize()]}

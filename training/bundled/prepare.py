@@ -70,8 +70,8 @@ def main() -> None:
         for pair in pairs(read_rows(arguments.tatoeba), False)
         if "Tom" not in pair[0] or chance.random() < _TOM_SHARE
     ]
-    parts = {
-        "model-written": [pair for row in groups for pair in permutations([row.source, *row.references], 2)],
+    parts: dict[str, list[Pair]] = {
+        "model-written": [pair for row in groups for pair in permutations(row.texts, 2)],
         "tatoeba": chance.sample(tatoeba, min(_TATOEBA_PAIRS, len(tatoeba))),
         # Some of PAWS's paraphrases swap two names, and with them the meaning.
         "paws": [pair for pair in pairs(read_rows(arguments.paws), True) if names(pair[0]) == names(pair[1])],
@@ -83,7 +83,7 @@ def main() -> None:
         train += [{"source": source, "references": [target]} for source, target in kept]
 
     arguments.output_dir.mkdir(parents=True, exist_ok=True)
-    validation = [row._asdict() for row in held if not any(sign in row.source for sign in "{`")]
+    validation = [row._asdict() for row in held if not any(sign in row.text for sign in "{`")]
     for name, rows in (("train", train), ("validation", validation)):
         lines = "".join(json.dumps(row) + "\n" for row in rows)
         (arguments.output_dir / f"{name}.jsonl").write_text(lines, encoding="utf-8")
