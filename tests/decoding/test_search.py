@@ -5,7 +5,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import EOS, TEXTS, all_texts, random_model, text_log_probs
+from transformers import T5Config, T5ForConditionalGeneration
 
+from hf_pcmorl import PCMORLModel
 from hf_pcmorl.decoding.beam import beam_search
 from hf_pcmorl.decoding.pool import pool_search
 from hf_pcmorl.decoding.sampling import diverse_greedy, greedy, sample
@@ -53,6 +55,26 @@ def test_a_pool_holds_each_latents_greedy_text_and_otherwise_no_text_twice(seed,
     assert Counter(texts) == Counter(set(texts)) | greedy_texts
     under_each = torch.stack([text_log_probs(model, memory, condition, texts) for condition in conditions[0]])
     assert ((under_each - found.scores[0]).abs().amin(0) < 1e-4).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(4))
+def test_beams_stop_where_transformers_stops_them(seed, tmp_path):
+    torch.manual_seed(seed)
+    sizes = {"vocab_size": 7, "d_model": 16, "d_ff": 16, "d_kv": 4, "num_heads": 2, "num_layers": 1}
+    theirs = T5ForConditionalGeneration(T5Config(**sizes, decoder_start_token_id=0, initializer_factor=1.5)).eval()
+    theirs.save_pretrained(tmp_path)
+    ours = PCMORLModel.from_backbone(tmp_path, latent="deterministic").eval()
+    ids = torch.cat([torch.randint(2, 7, (6, 4)), torch.ones(6, 1, dtype=torch.long)], dim=1)
+    search = {"num_beams": 3, "length_penalty": 1.0, "max_new_tokens": 12, "min_new_tokens": 1, "suppress_tokens": [0]}
+    for rule in (False, "never"):
+        expected = theirs.generate(ids, num_return_sequences=3, early_stopping=rule, **search)
+        found = ours.generate(ids, strategy="distinct", group_size=3, early_stopping=rule, **search)
+        assert list(map(up_to_end, found.tolist())) == list(map(up_to_end, expected.tolist()))
+
+
+def up_to_end(ids, eos=1):
+    return ids[: ids.index(eos)] if eos in ids else ids
 
 
 def test_a_pool_with_room_holds_every_text():
