@@ -4,7 +4,7 @@ import json
 
 from huggingface_hub import ModelCardData
 from machine import RESULTS
-from model_card import CARDS
+from model_card import CARDS, sample_lines
 
 from hf_pcmorl.metrics.display import markdown_table, score_table
 
@@ -21,13 +21,6 @@ def dial_table(dial):
         if points[0][name] is not None
     ]
     return markdown_table(["", *(f"r = {point['r']}" for point in dial["5"])], rows)
-
-
-def sample_lines(samples):
-    lines = []
-    for source, groups in samples.items():
-        lines += [source, *(f"  {r}  {text}" for r, group in groups.items() for text in group or ["(none)"])]
-    return "\n".join(["```text", *lines, "```"])
 
 
 def main():

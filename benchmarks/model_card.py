@@ -121,7 +121,7 @@ def sample_lines(samples):
             lines.append(f"  r = {r}")
             lines += [
                 f"    {text}" + f" (×{group.count(text)})" * (group.count(text) > 1) for text in dict.fromkeys(group)
-            ]
+            ] or ["    (none)"]
     return "\n".join(["```text", *lines, "```"])
 
 

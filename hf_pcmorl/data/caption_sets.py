@@ -11,12 +11,13 @@ from ..errors import InputError
 from ..pictures.picture import Picture, names_picture
 from .picture_rows import Places
 from .rows import Data, Row
-from .tables import TABLE_FORMATS, format_of, read_lines, read_records
+from .tables import MOST_LINES_ABOVE_HEADER, TABLE_FORMATS, format_of, read_lines, read_records
 
 _KARPATHY_SPLITS = {"train": "train", "restval": "train", "val": "validation", "test": "test"}
 _FLICKR_LISTS = {"trainimages.txt": "train", "devimages.txt": "validation", "testimages.txt": "test"}
-_TOKEN_LINE = re.compile(r"\s*(\S+\.(?:jpe?g|png)\S*)#\d+(?:\s+(.*))?", re.IGNORECASE)
-_TOKENISED_GAP = re.compile(r" +(?=[.,;:!?]+(?: |$)|'s\b)")
+_TOKEN_LINE = re.compile(r'\s*"?([^\s"]+\.(?:jpe?g|png)[^\s"]*)#\d+"?(?:[\s,;]+([^\t]*))?', re.IGNORECASE)
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')  # as a spreadsheet saves a cell
+_TOKENISED_GAP = re.compile(r"\s(?=[.,;:!?]+(?:\s|$)|'s\b)")
 
 
 class Entry(NamedTuple):
@@ -79,7 +80,10 @@ def _flickr(path: Path) -> list[Entry]:
     captions = defaultdict(list)
     for number, line in enumerate(read_lines(path), 1):
         if found := _TOKEN_LINE.fullmatch(line.rstrip()):
-            captions[found[1]].append(_TOKENISED_GAP.sub("", found[2] or ""))
+            text = quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(found[2] or "")) else found[2] or ""
+            captions[found[1]].append(_TOKENISED_GAP.sub("", text))
+        elif not captions and number > MOST_LINES_ABOVE_HEADER:
+            break
         elif line.strip() and captions:
             raise InputError(f"{path}, line {number}: expected picture.jpg#0, a tab and a caption, got {line!r:.60}")
     lists = [

@@ -1,9 +1,11 @@
 """A system's outputs, joined to the rows of the data that they answer."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
@@ -31,9 +33,17 @@ def read_predictions(path: str | Path, data: Data) -> dict[str, Answers]:
         raise InputError(f"{path} has no predictions")
     points = defaultdict(list)
     for record in records:
-        r = record.cells.get("r")
-        points[str(record.cells.get("point") or ("" if r in (None, "") else f"r = {r}"))].append(record)
+        points[_point(record)].append(record)
     return {label: _joined(path, own, data) for label, own in points.items()}
+
+
+def _point(record: Record) -> str:
+    if record.cells.get("point") or "r" not in record.cells:
+        return str(record.cells.get("point") or "")
+    with suppress(ValueError):
+        if math.isfinite(r := float(str(record.cells["r"]).replace(",", "."))):
+            return f"r = {r:g}"
+    raise InputError(f"{record.place}: r must be a number, got {record.cells['r']!r:.60}")
 
 
 def _joined(path: Path, records: list[Record], data: Data) -> Answers:

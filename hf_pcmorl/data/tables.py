@@ -19,7 +19,7 @@ JSON_FORMATS = ("json", "jsonl", "ndjson")
 TABLE_FORMATS = (*JSON_FORMATS, "csv", "tsv", "parquet")
 COLUMN_ADVICE = "rename a column, or name the data's own with --source-column and --references-column"
 _DELIMITERS = "\t,;|"
-_MOST_LINES_ABOVE_HEADER = 30
+MOST_LINES_ABOVE_HEADER = 30
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -67,7 +67,7 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def possible_headers(lines: list[str]) -> Iterator[tuple[str, ...]]:
     """The column keys of each line that could head delimited text of several columns, under each delimiter."""
-    for line in lines[:_MOST_LINES_ABOVE_HEADER]:
+    for line in lines[:MOST_LINES_ABOVE_HEADER]:
         for delimiter in (delimiter for delimiter in _DELIMITERS if delimiter in line):
             yield tuple(column_key(cell).strip('"') for cell in line.split(delimiter))
 
@@ -157,7 +157,7 @@ def _delimited_records(path: Path, header_keys: Collection[str]) -> Iterator[Rec
 def _header(path: Path, lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]]:
     """The index of the line after the header, the delimiter and the column keys."""
     candidates = []
-    for at, line in enumerate(lines[:_MOST_LINES_ABOVE_HEADER]):
+    for at, line in enumerate(lines[:MOST_LINES_ABOVE_HEADER]):
         for delimiter in sorted(_DELIMITERS, key=lambda mark: mark != ("," if format_of(path) == "csv" else "\t")):
             names = next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True), [])
             keys = [column_key(name) for name in names]

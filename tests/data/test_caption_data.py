@@ -14,6 +14,7 @@ TOKENS = "a.jpg#0\tA dog , running .\na.jpg#1\tThe dog 's ball .\nb.jpg#0\tA cat
 FORMS = {
     "Flickr8k.token.txt": TOKENS + "c.jpg.1#0\tNo picture .\n",
     "typed.txt": "\ufeffCaptions\r\n\r\n" + TOKENS.replace("\t", "  ").replace("\n", "\r\n\r\n"),
+    "saved.txt": "".join('"{}";"{}"\n'.format(*line.split("\t")) for line in TOKENS.splitlines()),
     "captions.txt": "image,caption\n" + "".join(f'{name},"{text}"\n' for name, text in PAIRS),
     "metadata.csv": "File Name;Text\n" + "".join(f"{name};{text}\n" for name, text in PAIRS),
     "rows.jsonl": "".join(json.dumps({"image": name, "references": own}) + "\n" for name, own in CAPTIONS.items()),

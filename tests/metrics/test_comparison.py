@@ -34,13 +34,17 @@ def test_predictions_are_joined_by_id_source_or_order(tmp_path, name, content):
 
 def test_blank_lines_and_sweeps(tmp_path):
     assert predictions(tmp_path, "a.txt", "\nb\n") == {"": {0: [], 1: ["b"]}}
-    assert predictions(tmp_path, "a.csv", "r,id,output\n0,7,a\n1,7,b\n") == {"r = 0": {0: ["a"]}, "r = 1": {0: ["b"]}}
+    assert predictions(tmp_path, "a.csv", "r;id;output\n0,0;7;a\n1E0;7;b\n") == {
+        "r = 0": {0: ["a"]},
+        "r = 1": {0: ["b"]},
+    }
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("a.txt", "a\n", "1 predictions for 2 rows"),
+        ("a.csv", "id,r,output\n7,n/a,a\n", "line 2: r must be a number"),
         ("a.csv", "id,output\n8,a\n", "line 2: no row of the data has the id '8'"),
         ("a.csv", "id,source,output\n7,Café?,a\n", "line 2: the source is 'Café"),
         ("a.csv", "id,output1,output2\n7,a,b\n7,a,b\n", "line 3: a second group"),

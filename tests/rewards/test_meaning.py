@@ -53,7 +53,8 @@ def test_rl_and_evaluation_need_no_references(trained, meaning_model, unlabelled
     capsys.readouterr()
     main(f"evaluate --model {out} --data {unlabelled} --r 0,1 --strategy top1 --json --output-dir {tmp_path}".split())
     low, high = json.loads(capsys.readouterr().out)["frontier"]
-    assert set(low) == {"r", "meaning", "distance", "self_cider", "copy_share", "unfinished_share"}
+    assert {"r", "meaning", "distance", "self_cider", "copy_share", "unfinished_share"} <= set(low)
+    assert not any(name.startswith(("cider", "bleu", "rouge")) for name in low)
     assert low["self_cider"] < high["self_cider"]
 
 

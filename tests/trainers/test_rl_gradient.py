@@ -16,7 +16,7 @@ LIMIT, ALPHA, BETA = 3, 0.5, 2.0
 
 @pytest.fixture
 def objective(monkeypatch, request):
-    monkeypatch.setattr(rl, "default_limits", lambda lengths: torch.full_like(lengths, LIMIT))
+    monkeypatch.setattr(rl, "default_limits", lambda mask, _: torch.full((len(mask),), LIMIT))
     tokenizer = word_tokenizer(["a a b"], 10, 1)
     fields = {"group_size": 2, "alpha": ALPHA, "beta": BETA, "both_directions": False, "reward_copies": request.param}
     arguments = rl.RLArguments(
