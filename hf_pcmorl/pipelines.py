@@ -38,7 +38,10 @@ class GroupPipeline(Pipeline):
     def __call__(self, inputs: Any, **options: Any) -> list[str] | list[list[str]]:
         """A list of texts for one text or picture; for many, a list of such lists, in order."""
         reads_pictures = self.model.config.feature_size
-        is_one = isinstance(inputs, str | PathLike | Image | (np.ndarray | bytes if reads_pictures else str))
+        is_array = isinstance(inputs, np.ndarray) and inputs.dtype.kind in "fiu" and inputs.ndim <= 3
+        is_one = (
+            isinstance(inputs, str | PathLike | Image) or reads_pictures and (is_array or isinstance(inputs, bytes))
+        )
         if not is_one and (isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable)):
             kind = "picture" if reads_pictures else "text"
             raise InputError(f"the input must be a {kind} or a list of {kind}s, got {inputs!r:.60}")

@@ -29,6 +29,8 @@ class Entry(NamedTuple):
 
 def published_set(path: Path, places: Places) -> dict[str, Data] | None:
     """The splits of a file in one of these forms, and None for any other file."""
+    if not path.is_file():  # a pipe can be read only once
+        return None
     if format_of(path) == "json":
         document = next(read_records(path, ()), None)
         images = document and document.cells.get("images")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..errors import InputError
+from ..errors import InputError, require
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
 FEATURE_SUFFIXES = (".npy", ".npz")
@@ -53,6 +53,8 @@ def as_picture(value: Any, number: int) -> Picture:
             raise InputError(f"this model reads pictures, and input {number} is no picture file: {str(value)!r:.60}")
         return Picture(str(value), Path(value).expanduser())
     if isinstance(value, np.ndarray) and value.dtype == np.uint8:
+        is_shaped = value.ndim == 2 or value.ndim == 3 and value.shape[2] in (3, 4)
+        require(is_shaped, f"the shape of input {number}", "(height, width) or (height, width, 3 or 4)", value.shape)
         value = Image.fromarray(value)
     if not isinstance(value, Image.Image | np.ndarray | bytes):
         raise InputError(f"input {number} must be a picture's path, a PIL image or an array, got {value!r:.60}")

@@ -75,7 +75,8 @@ class VisionEncoder:
 
         They are rounded to float16, as the cache holds them, so that training and generation see the same.
         """
-        states = self.model(pixel_values=pixel_values.to(self.model.device)).last_hidden_state
+        with torch.autocast(self.model.device.type, enabled=False):  # a trainer's precision must not reach the cache
+            states = self.model(pixel_values=pixel_values.to(self.model.device, torch.float32)).last_hidden_state
         if states.ndim == 4:
             patches, whole = states, states.mean((2, 3))
         else:

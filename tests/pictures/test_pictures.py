@@ -58,7 +58,10 @@ def test_a_corrupt_picture_is_named(tmp_path, kept):
 def test_features_are_the_class_token_and_the_means_of_patches(vision_model):
     pixels = torch.randn(2, 3, 16, 16, generator=torch.Generator().manual_seed(0))
     states = AutoModel.from_pretrained(vision_model)(pixels).last_hidden_state.detach()
-    features = vision_encoder(str(vision_model), torch.device("cpu"))(pixels, 2).float()
+    encoder = vision_encoder(str(vision_model), torch.device("cpu"))
+    features = encoder(pixels, 2).float()
+    with torch.autocast("cpu"):
+        assert torch.equal(encoder(pixels, 2).float(), features)
     top_right = states[:, [3, 4, 7, 8]].mean(1)
     torch.testing.assert_close(features[:, [0, 2]], torch.stack([states[:, 0], top_right], 1), atol=2e-3, rtol=0)
 
