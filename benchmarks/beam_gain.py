@@ -17,8 +17,9 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from data_sets import DATA_SETS
 from machine import save_result, training_record
-from rl_gain import SAMPLE_INPUTS, near_copy_share
+from rl_gain import near_copy_share
 
 from hf_pcmorl import pipeline
 from hf_pcmorl.data.readers import read_rows
@@ -29,6 +30,7 @@ from hf_pcmorl.randomness import stable_seed
 from hf_pcmorl.trainers.hardware import keep_freed_memory
 
 GROUP_SIZE = 5
+SAMPLE_INPUTS = DATA_SETS["quora"].sample_inputs
 TEST_PAIRS, FEW_PAIRS = 3000, 500
 BEAM = {"strategy": "distinct", "num_beams": 8}  # enough for five texts that are no copies
 DRAWN = {"strategy": "top1", "group_size": 2 * GROUP_SIZE}  # of which the first five that are no copies are scored

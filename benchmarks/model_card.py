@@ -3,6 +3,7 @@
 import json
 import sys
 
+from data_sets import DATA_SETS
 from huggingface_hub import EvalResult, ModelCardData
 from machine import RESULTS
 
@@ -16,42 +17,33 @@ CARD = """---
 
 # {name}
 
-A paraphraser of English questions: a {rl[parameters]:,}-parameter LSTM-XLAN, trained from scratch by maximum \
-likelihood (PACVAE) and then by preference-controlled RL (PCMORL). The data are the duplicate-question pairs that \
-Quora published (Iyer, Dandekar and Csernai, 2017). The weights are not distributed; \
+A {set.kind}: a {rl[parameters]:,}-parameter X-LAN, trained from scratch by maximum likelihood (PACVAE) and then by \
+preference-controlled RL (PCMORL). The data are {set.credit}. The weights are not distributed; \
 [one command](../docs/results.md) rebuilds them.
 
-It is a model for research. It drops details, changes meanings and breaks grammar, more so as r rises: read the samples.
+It is a model for research. {set.faults}, more so as r rises: read the samples.
 
 ## Test scores
 
-{rl[test][inputs]:,} pairs, groups of {group_size}, strategy `{strategy}`, greedy, seed {seed}. **The split is ours**, \
-as the paper's is not released: it is random, so two thirds of the test pairs share a question with training. \
-**Copying the input scores CIDEr {rl[test][copy_input][cider]:.1f}** on it.
+{rl[test][inputs]:,} inputs, groups of {group_size}, strategy `{strategy}`, greedy, seed {seed}. {set.split}
 
 {scores}
 
-A copy holds all of its source's words in order. Outputs that lack at most one of the source's words, in any order \
-(copies included), in percent:
+{copies}![CIDEr against Self-CIDEr]({name}.png)
 
-{near_copies}
-
-![CIDEr and copies against Self-CIDEr]({name}.png)
-
-The plot uses a fixed sample of {rl[plot][inputs]:,} test pairs, so its levels differ from the table's.
+The plot uses a fixed sample of {rl[plot][inputs]:,} test inputs; on fewer inputs than the table's, its levels differ.
 
 ## RL against its MLE start
 
 The preference-weighted reward, (1 − r) α CIDEr + r β Self-CIDEr with the paper's α = {alpha:g} and β = {beta:g}, \
-on the test pairs, with the 95% interval of a paired bootstrap. CIDEr is a group's mean, from 0 to 10, and Self-CIDEr \
-runs from 0 to 1. RL was trained with copies unpaid; the paper's reward pays them, which favours the model that \
-copies more.
+on the test inputs, with the 95% interval of a paired bootstrap. CIDEr is a group's mean, from 0 to 10, and Self-CIDEr \
+runs from 0 to 1.{copy_reward}
 
 {reward}
 
 ## Samples
 
-The RL model's groups for three model-written inputs, fixed before it was trained. A count marks repeats.
+The RL model's groups for {sampled}. A count marks repeats.
 
 {samples}
 
@@ -59,17 +51,31 @@ The RL model's groups for three model-written inputs, fixed before it was traine
 
 {mle[training][steps]:,} MLE steps in {mle_minutes:.1f} minutes, then {rl[training][steps]:,} RL steps in \
 {rl_minutes:.1f} minutes, seed {rl[training][seed]}, on a {machine[cores]}-core {machine[processor]} \
-{bfloat16} bfloat16 instructions. [quora.sh](../benchmarks/quora.sh) has the commands and their threads, and \
+{bfloat16} bfloat16 instructions. [{set.script}](../benchmarks/{set.script}) has the commands and their threads, and \
 [{name}.json](../benchmarks/results/{name}.json) the settings.
 """
+FOR_TEXTS = {
+    "copies": """**Copying the input scores CIDEr {rl[test][copy_input][cider]:.1f}.** A copy holds all of its \
+source's words in order. Outputs that lack at most one of the source's words, in any order (copies included), \
+in percent:
+
+{near_copies}
+
+""",
+    "copy_reward": " RL was trained with copies unpaid; the paper's reward pays them, which favours the model that "
+    "copies more.",
+    "sampled": "three model-written inputs, fixed before it was trained",
+}
+FOR_PICTURES = {"copies": "", "copy_reward": "", "sampled": "the first pictures of the test list"}
 
 
-def metadata(name, result):
+def metadata(name, result, data_set):
+    is_text = bool(data_set.sample_inputs)
     scores = [
         EvalResult(
-            "text-generation",
-            "quora",
-            "Quora (random split)",
+            "text-generation" if is_text else "image-to-text",
+            result["data"],
+            data_set.title,
             score,
             round(point[score], 1),
             metric_name=f"{COLUMNS[score]} at r = {point['r']}",
@@ -78,7 +84,7 @@ def metadata(name, result):
         for point in result["rl"]["test"]["frontier"]
         for score in ("cider", "self_cider")
     ]
-    tags = ["hf-pcmorl", "paraphrase", "diverse-generation"]
+    tags = ["hf-pcmorl", "paraphrase" if is_text else "image-captioning", "diverse-generation"]
     return ModelCardData(
         language="en", library_name="transformers", tags=tags, model_name=name, eval_results=scores
     ).to_yaml()
@@ -90,7 +96,9 @@ def score_rows(result):
         for stage, label in STAGES.items()
         for point in result[stage]["test"]["frontier"]
     }
-    return score_table(rows | {"copying the input": result["rl"]["test"]["copy_input"]})
+    copying = result["rl"]["test"].get("copy_input")
+    columns = COLUMNS | {"dangling_share": 'ends in "a", "with"… %'}
+    return score_table(rows | ({"copying the input": copying} if copying else {}), columns)
 
 
 def near_copy_rows(result):
@@ -128,11 +136,13 @@ def sample_lines(samples):
 def main(name):
     result = json.loads((RESULTS / f"{name}.json").read_bytes())
     frontiers = {label: by_setting(result[stage]["plot"]["frontier"]) for stage, label in STAGES.items()}
-    plot_frontiers(frontiers, result["rl"]["plot"]["copy_input"], CARDS / f"{name}.png")
-    parts = {
-        "metadata": metadata(name, result),
+    plot_frontiers(frontiers, result["rl"]["plot"].get("copy_input"), CARDS / f"{name}.png")
+    data_set = DATA_SETS[result["data"]]
+    wording, near_copies = FOR_TEXTS if data_set.sample_inputs else FOR_PICTURES, near_copy_rows(result)
+    parts = {part: text.format(near_copies=near_copies, **result) for part, text in wording.items()} | {
+        "set": data_set,
+        "metadata": metadata(name, result, data_set),
         "scores": score_rows(result),
-        "near_copies": near_copy_rows(result),
         "reward": reward_rows(result),
         "samples": sample_lines(result["rl"]["samples"]),
         "bfloat16": "with" if result["machine"]["bfloat16_instructions"] else "without",

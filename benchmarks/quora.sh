@@ -13,5 +13,5 @@ fi
 accelerate launch training/mle.py --config training/configs/quick_mle.yaml "${data[@]}" --output_dir "$mle"
 accelerate launch training/rl.py --config training/configs/quick_rl.yaml "${data[@]}" "${rl_flags[@]}"
 echo "Both commands, start-up included, took $SECONDS seconds"
-python benchmarks/rl_gain.py "quora_$size" --mle "$mle" --rl "$rl" --data "$folder"
+python benchmarks/rl_gain.py "quora_$size" --set quora --mle "$mle" --rl "$rl" --data "$folder"
 python benchmarks/model_card.py "quora_$size"

@@ -3,6 +3,6 @@ vision_model: facebook/dinov2-small
 vocab_size: 3000
 dropout: 0.2
 sigma_slope: 1
-max_steps: 1400
-save_steps: 700
+max_steps: 1200
+save_steps: 600
 logging_steps: 100
