@@ -10,12 +10,22 @@ from .configuration_pcmorl import PCMORLConfig
 from .errors import InputError
 from .loading import BUNDLED_FOLDER
 from .modeling_pcmorl import PCMORLModel
+from .pictures.vision import open_picture
 
 if TYPE_CHECKING:
     from .metrics.scores import score
     from .pipelines import pipeline
 
-__all__ = ["BUNDLED_FOLDER", "EVALUATE_MODULE", "InputError", "PCMORLConfig", "PCMORLModel", "pipeline", "score"]
+__all__ = [
+    "BUNDLED_FOLDER",
+    "EVALUATE_MODULE",
+    "InputError",
+    "PCMORLConfig",
+    "PCMORLModel",
+    "open_picture",
+    "pipeline",
+    "score",
+]
 
 EVALUATE_MODULE = str(Path(__file__).parent / "metrics" / "group_scores")  # for evaluate.load
 

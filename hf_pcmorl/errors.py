@@ -1,7 +1,7 @@
 """The error for bad input, and the helpers that word it."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -23,12 +23,17 @@ class ShortGroupWarning(UserWarning):
 
     @classmethod
     def counting(cls, short: int, inputs: int, group_size: int) -> "ShortGroupWarning":
-        return cls(f"{short} of {inputs} inputs got fewer than {group_size} texts that pass the checks")
+        too_few = f"fewer than {group_size} texts" if group_size > 1 else "no texts"
+        return cls(f"{short} of {inputs} inputs got {too_few} that pass the checks")
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name, list(known), n=1)
     return InputError(f"unknown {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+
+
+def some_of(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def require(holds: bool, name: str, rule: str, value: object) -> None:

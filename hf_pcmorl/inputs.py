@@ -37,7 +37,9 @@ def checked_ids(input_ids: Any, attention_mask: Tensor | None, config: PCMORLCon
 def checked_features(features: Any, attention_mask: Tensor | None, config: PCMORLConfig) -> tuple[Tensor, Tensor]:
     size = config.feature_size
     if not isinstance(features, Tensor) or features.ndim != 3 or features.shape[2] != size or len(features) == 0:
-        raise InputError(f"this model reads pictures: give pixel_values, or features of shape (inputs, items, {size})")
+        raise InputError(
+            f"this model reads pictures: give pixel_values=, or features= of shape (inputs, items, {size})"
+        )
     mask = features.any(2) if attention_mask is None else attention_mask.bool()
     return _compacted(features, mask, mask, config.max_text_tokens, "features")
 

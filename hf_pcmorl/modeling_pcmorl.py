@@ -102,6 +102,8 @@ class PCMORLModel(PreTrainedModel):
         """The features of processed pictures. The frozen encoder is no part of this model: first use fetches it."""
         if self.config.vision_model is None:
             raise InputError("this model reads region features, not pixel_values")
+        if not isinstance(pixel_values, Tensor) or pixel_values.ndim != 4:
+            raise InputError("pixel_values must be a batch of pictures: call the processor with return_tensors='pt'")
         encoder = vision_encoder(self.config.vision_model, self.device, **self._hub_access)
         return encoder(pixel_values, self.config.vision_grid)
 

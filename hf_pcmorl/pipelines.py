@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
+from io import IOBase
 from os import PathLike
 from os.path import isfile
 from pathlib import Path
@@ -40,7 +41,9 @@ class GroupPipeline(Pipeline):
         reads_pictures = self.model.config.feature_size
         is_array = isinstance(inputs, np.ndarray) and inputs.dtype.kind in "fiu" and inputs.ndim <= 3
         is_one = (
-            isinstance(inputs, str | PathLike | Image) or reads_pictures and (is_array or isinstance(inputs, bytes))
+            isinstance(inputs, str | PathLike | Image)
+            or reads_pictures
+            and (is_array or isinstance(inputs, bytes | IOBase))
         )
         if not is_one and (isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable)):
             kind = "picture" if reads_pictures else "text"

@@ -97,3 +97,28 @@ def test_each_model_refuses_the_others_input(captioner, trained, photos, tmp_pat
     with pytest.raises(SystemExit):
         train_rl(flags(tmp_path / "out", model_name_or_path=captioner, train_file=EXAMPLES))
     assert "holds texts, not pictures" in capsys.readouterr().err
+
+
+def test_every_bad_picture_is_named_at_once(captioner, photos, tmp_path):
+    for name in ("torn.jpg", "empty.png"):
+        (tmp_path / name).write_bytes(b"")
+    with pytest.raises(hf_pcmorl.InputError, match="torn.jpg.*empty.png"):
+        hf_pcmorl.pipeline(captioner)([tmp_path / "torn.jpg", *photos * 4, tmp_path / "empty.png"])
+
+
+def test_two_pictures_never_share_a_coco_id(pcmorl, captioner, photos, tmp_path, capsys):
+    (tmp_path / "more").mkdir()
+    with pytest.raises(SystemExit):
+        pcmorl("generate", photos[0], shutil.copy(photos[0], "more"), "--model", captioner, "--coco", "results.json")
+    assert "two pictures would have the id red.png" in capsys.readouterr().err
+
+
+def test_paraphrases_of_captions_are_not_scored_against_their_source(pcmorl, tmp_path):
+    captions = {"a.jpg": ["A dog runs.", "The hound sprints."], "b.jpg": ["One cat sleeps.", "Some kitten naps."]}
+    (tmp_path / "data.json").write_text(
+        json.dumps([{"image": name, "captions": own} for name, own in captions.items()])
+    )
+    copies = [{"id": name, "source": own[0], "outputs": own[:1]} for name, own in captions.items()]
+    (tmp_path / "copies.json").write_text(json.dumps(copies))
+    scores = json.loads(pcmorl("score", "--predictions", "copies.json", "--data", "data.json", "--json"))
+    assert (scores["cider"], scores["copy_share"]) == (0, 100)

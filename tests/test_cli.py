@@ -48,6 +48,7 @@ def test_evaluate_agrees_with_generate_then_score(pcmorl, trained, tmp_path):
         (["generate", "Hi", "--model", "./absent"], "no such model folder"),
         (["generate", "Hi", "--device", "gpu"], "device"),
         (["evaluate", "--data", EXAMPLES, "--references-column", "gold"], "looked for gold"),
+        (["evaluate", "--data", EXAMPLES, "--split", "validation"], "has no splits"),
         (["evaluate", "--data", EXAMPLES, "--r", "0,2"], "r must be in [0, 1]"),
     ],
     ids=str,

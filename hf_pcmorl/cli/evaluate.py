@@ -35,7 +35,7 @@ def evaluate(
     ptb: options.Ptb = False,
     bertscore: options.BertScore = None,
     output_dir: Annotated[Path | None, Option(help="For the scores, outputs and plot. Default: a new folder.")] = None,
-    split: options.Split = "test",
+    split: options.Split = None,
     image_dir: options.ImageDir = None,
     features: options.Features = None,
     source_column: options.SourceColumn = None,
@@ -64,9 +64,10 @@ def evaluate(
     require(limit is None or limit >= 2, "--limit", "at least 2", limit)
     pipe = pipeline(model, device)
     task = pipe.model.config.task
-    known = read_data(
-        data, Reading(source_column, references_column, task == "caption", task, image_dir, features), split
-    )
+    reading = Reading(source_column, references_column, task == "caption", task, image_dir, features, split)
+    known = read_data(data, reading)
+    if len(known.rows) < 2:
+        raise InputError(f"CIDEr needs at least 2 inputs, and {data} has 1; if that is its test split, see --split")
     rows, ids = (seeded_subset(list[Any](column), limit or len(column), seed=0) for column in known)
     sweep = Sweep(pipe.model, pipe.tokenizer, rows, ptb=ptb, bertscore=bertscore)
     if output_dir is not None:

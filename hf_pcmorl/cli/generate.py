@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..data.predictions import write_coco_results
+from ..data.predictions import check_coco_results, write_coco_results
 from ..data.readers import Reading, read_inputs
 from ..decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError
 from ..loading import BUNDLED
-from ..pictures.picture import Picture, as_picture, names_picture
+from ..pictures.picture import Picture, as_picture, names_picture, require_files
 from ..preference import checked_r
 from . import options
 
@@ -29,7 +29,7 @@ def generate(
     num_beams: options.NumBeams = None,
     max_new_tokens: options.MaxNewTokens = None,
     coco: Annotated[Path | None, Option(help="Also write the captions to this COCO result file.")] = None,
-    split: options.Split = "test",
+    split: options.Split = None,
     image_dir: options.ImageDir = None,
     features: options.Features = None,
     source_column: options.SourceColumn = None,
@@ -41,19 +41,18 @@ def generate(
 
     checked_r(r, 1)
     sources: list[Any] = [as_picture(text, 0) if names_picture(text) else text for text in texts or []]
-    for picture in (source for source in sources if isinstance(source, Picture)):
-        picture.require_file()
+    require_files([source for source in sources if isinstance(source, Picture)])
     if not sources and input_file is None:
         raise InputError("no input: give a text or a picture, or --input FILE")
     pipe = pipeline(model, device)
     task, ids = pipe.model.config.task, [Path(text).name for text in texts or []]
     if coco is not None and task != "caption":
         raise InputError(f"--coco writes captions, but {NEEDS_CAPTIONER}")
-    if coco is not None and (coco.exists() or not coco.parent.is_dir()):
-        raise InputError(f"--coco must name a new file in a folder that exists, got {coco}")
     if input_file is not None:
-        data = read_inputs(input_file, Reading(source_column, None, False, task, image_dir, features), split)
+        data = read_inputs(input_file, Reading(source_column, None, False, task, image_dir, features, split))
         sources, ids = sources + [row.source for row in data.rows], ids + data.ids
+    if coco is not None:
+        check_coco_results(coco, ids)
     search = options.given(num_beams=num_beams, max_new_tokens=max_new_tokens, keep=keep, strict=strict)
     groups: Any = pipe(sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search)
     for source, outputs in zip(sources, groups, strict=True):

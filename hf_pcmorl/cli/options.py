@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 Data = Annotated[Path, Option(help="A file of sources or pictures, and their references.")]
-Split = Annotated[str, Option(help="train, validation or test, of data that has them.")]
+Split = Annotated[str | None, Option(help="train, validation or test (the default), of data that has them.")]
 ImageDir = Annotated[Path | None, Option("--image-dir", "--image_dir", help="The pictures, if not beside the data.")]
 Features = Annotated[Path | None, Option(help="Region features: a TSV file, or a folder of .npy or .npz files.")]
 Ptb = Annotated[bool, Option("--ptb", help="The COCO kit's tokens, and METEOR. Needs Java.")]
@@ -17,7 +17,7 @@ ReferencesColumn = Annotated[str | None, Option(help="The column of references, 
 GroupSize = Annotated[int, Option(help="Texts for each input.")]
 Strategy = Annotated[str, Option(help="select: checked texts. top1, distinct: the paper's, unchecked.")]
 NumBeams = Annotated[int | None, Option(help="Beams for each latent. The default depends on the strategy.")]
-MaxNewTokens = Annotated[int | None, Option(help="The longest output. Default: twice the input's tokens, plus 25.")]
+MaxNewTokens = Annotated[int | None, Option(help="Most tokens. Default: twice the input's, plus 25; captions 64.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0. Default: the best there is.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else on stdout.")]
 Model = Annotated[str, Option(help="A model folder or Hub id, or the bundled paraphraser.")]

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..data.predictions import Answers, read_predictions
+from ..data.picture_rows import as_paraphrases
+from ..data.predictions import Answers, answers_texts, read_predictions
 from ..data.readers import Reading, read_data
 from ..data.rows import Data
 from ..errors import InputError
@@ -17,7 +18,7 @@ from . import options
 def score(
     predictions: Annotated[list[str], Option(help="FILE or NAME=FILE: a system's outputs. May be repeated.")],
     data: options.Data,
-    split: options.Split = "test",
+    split: options.Split = None,
     task: Annotated[str, Option(help="paraphrase: each picture's first caption is the source of its others.")] = "auto",
     ptb: options.Ptb = False,
     bertscore: options.BertScore = None,
@@ -31,8 +32,12 @@ def score(
     from ..metrics.display import comparison_tables, plot_frontiers
     from ..metrics.scores import Scorer
 
-    known = read_data(data, Reading(source_column, references_column, task=task), split)
-    answers = {name: read_predictions(path, known) for name, path in _named(predictions).items()}
+    files = _named(predictions)
+    known = read_data(data, Reading(source_column, references_column, task=task, split=split))
+    # Scored as captions, paraphrases would have their own source among their references.
+    if task == "auto" and known.has_pictures and any(answers_texts(path, known) for path in files.values()):
+        known = as_paraphrases(str(data), known)
+    answers = {name: read_predictions(path, known) for name, path in files.items()}
     places = _shared_rows(answers, known)
     scorer = Scorer.of_rows([known.rows[at] for at in places], ptb=ptb, bertscore=bertscore)
     systems = {

@@ -79,10 +79,12 @@ def _cell(record: Record, column: str) -> str | bytes | np.ndarray:
 
 
 def folder_of_pictures(folder: Path) -> Data:
-    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in PICTURE_SUFFIXES]
-    paths = [path for path in paths if not path.name.startswith(".")]  # such as the ._ twins that macOS writes
+    visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith(".")]  # macOS writes ._ twins
+    paths = [path for path in visible if path.suffix.lower() in PICTURE_SUFFIXES]
     if not paths:
         raise InputError(f"{folder} is a folder with neither pictures nor a metadata file")
+    if others := [path.name for path in visible if path.suffix.lower() not in PICTURE_SUFFIXES]:
+        print(f"{folder}: passed over {len(others)} other files or folders, such as {others[0]}", file=sys.stderr)
     return Data([Row(Picture(str(path), path), []) for path in paths], [path.name for path in paths])
 
 

@@ -17,6 +17,7 @@ from .tables import TABLE_FORMATS, Record, format_of, read_lines, read_records
 Answers = dict[int, list[str]]  # the group of each row that has one, by the row's index
 
 _OUTPUT_KEYS = ("output", "prediction", "caption")
+_HEADER_KEYS = [key + ending for key in _OUTPUT_KEYS for ending in ("", "s", "1")]
 _COCO_NAME = re.compile(r"(?:COCO_\w+_)?(\d{12})\.\w+")
 
 
@@ -24,7 +25,7 @@ def read_predictions(path: str | Path, data: Data) -> dict[str, Answers]:
     """The answers at each point of a sweep, by a label such as "r = 0.5". A lone point's label is empty."""
     path = Path(path)
     if format_of(path) in TABLE_FORMATS:
-        records = list(read_records(path, [key + ending for key in _OUTPUT_KEYS for ending in ("", "s", "1")]))
+        records = list(read_records(path, _HEADER_KEYS))
     else:
         lines = [line.strip() for line in read_lines(path)]
         # A blank line is an empty output only where the count says so.
@@ -35,6 +36,15 @@ def read_predictions(path: str | Path, data: Data) -> dict[str, Answers]:
     for record in records:
         points[_point(record)].append(record)
     return {label: _joined(path, own, data) for label, own in points.items()}
+
+
+def answers_texts(path: Path, data: Data) -> bool:
+    """Whether a file's sources are captions of the data's pictures, rather than the pictures."""
+    first = next(read_records(path, _HEADER_KEYS), None) if format_of(path) in TABLE_FORMATS else None
+    if first is None or "source" not in first.cells:
+        return False
+    source = words(source_of(first, ("source",)))
+    return any(words(row.references[0]) == source for row in data.rows)
 
 
 def _point(record: Record) -> str:
@@ -52,7 +62,7 @@ def _joined(path: Path, records: list[Record], data: Data) -> Answers:
         for record, place in zip(records, places, strict=True):
             text = data.rows[place].text
             if text and "source" in record.cells and words(source := source_of(record, ("source",))) != words(text):
-                raise InputError(f"{record.place}: the source is {source!r:.60}, but its id's is {text!r:.60}")
+                raise InputError(f"{record.place}: the source is {source!r:.60}, but the data has {text!r:.60}")
     elif key := next((key for key in ("source", "image") if key in records[0].cells), None):
         given, known = [source_of(record, (key,)) for record in records], [str(row.source) for row in data.rows]
         if not set(given) <= set(known):  # a picture named by another path, or a text in another case or spacing
@@ -87,6 +97,14 @@ def _places(records: list[Record], given: Sequence[Hashable], known: Sequence[Ha
         places.append(rows[key][seen[key] % len(rows[key])])
         seen[key] += 1
     return places
+
+
+def check_coco_results(path: Path, ids: Sequence[str]) -> None:
+    """Refuse, before any work is done, a result file that could not be written or told apart."""
+    if path.exists() or not path.parent.is_dir():
+        raise InputError(f"{path} exists: name a new file" if path.exists() else f"no such folder: {path.parent}")
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        raise InputError(f"two pictures would have the id {repeated[0]}: rename one, or list their paths in --input")
 
 
 def write_coco_results(path: Path, ids: Sequence[str], groups: Sequence[Sequence[str]]) -> None:

@@ -39,10 +39,11 @@ class Reading(NamedTuple):
     task: str = "auto"  # "paraphrase" makes each picture's first caption the source of its others
     image_dir: str | Path | None = None
     features: str | Path | None = None
+    split: str | None = None  # asked for by name, so the data must have it
 
 
 def read_rows(path: str | Path, reading: Reading = Reading()) -> list[Row]:  # noqa: B008 (it is immutable)
-    return read_data(path, reading, "test").rows
+    return read_data(path, reading).rows
 
 
 def read_sources(path: str | Path, source_column: str | None = None) -> list[str]:
@@ -57,15 +58,15 @@ def read_sources(path: str | Path, source_column: str | None = None) -> list[str
     return sources
 
 
-def read_inputs(path: Path, reading: Reading, split: str) -> Data:
+def read_inputs(path: Path, reading: Reading) -> Data:
     """What to generate for. Of a table of texts, that is every source, whatever its other columns hold."""
-    if reading.task == "caption" or path.is_dir() or published_set(path, Places(path, None)):
-        return read_data(path, reading, split)
+    if reading.task == "caption" or reading.split or path.is_dir() or published_set(path, Places(path, None)):
+        return read_data(path, reading)
     sources = read_sources(path, reading.source_column)
     return Data([Row(source, []) for source in sources], [str(number + 1) for number in range(len(sources))])
 
 
-def read_data(path: str | Path, reading: Reading, split: str) -> Data:
+def read_data(path: str | Path, reading: Reading, split: str = "test") -> Data:
     """All of a file, or its `split` if it has several."""
     return take_split(str(path), read_splits(Path(path), reading), reading, split)
 
@@ -73,6 +74,9 @@ def read_data(path: str | Path, reading: Reading, split: str) -> Data:
 def take_split(name: str, splits: Mapping[str, Data], reading: Reading, split: str) -> Data:
     """One of `splits`, as the task reads it."""
     require_choice("task", reading.task, ["auto", "caption", "paraphrase"])
+    if reading.split and WHOLE in splits:
+        raise InputError(f"{name} has no splits, so none is named {reading.split}: leave out --split")
+    split = reading.split or split
     if (data := splits.get(WHOLE) or splits.get(split)) is None:
         raise InputError(f"{name} has no {split} split, only {', '.join(splits)}")
     if not data.rows:

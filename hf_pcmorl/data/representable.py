@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 from transformers import PreTrainedTokenizerBase
 
-from ..errors import InputError
+from ..errors import InputError, some_of
 from .rows import Row
 
 _MOST_LOST = 0.01
-_MOST_NAMED = 10
 
 
 def round_trips(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[str]:
@@ -37,8 +36,7 @@ def representable_rows(
             named.append(f"row {number} ({''.join(sorted(lost[text]))!r:.20} in {text!r:.50})")
     if not named:
         return kept
-    listed = ", ".join(named[:_MOST_NAMED]) + (f" and {more} more" if (more := len(named[_MOST_NAMED:])) else "")
-    problem = f"the tokenizer cannot represent {len(named)} of the {len(rows)} {kind} rows: {listed}"
+    problem = f"the tokenizer cannot represent {len(named)} of the {len(rows)} {kind} rows: {some_of(named)}"
     if len(named) > _MOST_LOST * len(rows):
         raise InputError(f"{problem}. That is over 1%: change those rows, or use BART, whose tokenizer takes any text")
     print(f"{problem}. They are left out.", file=sys.stderr)

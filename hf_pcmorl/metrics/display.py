@@ -64,7 +64,12 @@ def comparison_tables(report: Mapping[str, Any]) -> str:
     cells = ("{mean:+.1f}", "{low:+.1f} to {high:+.1f}", "{self_cider_gap:+.1f}")
     rows = [[label, *(cell.format_map(lead) for cell in cells)] for label, lead in _flat(report["differences"]).items()]
     if rows:
-        header = [f"{report['compared']}, less", "CIDEr at equal Self-CIDEr", "95% interval", "Self-CIDEr not matched"]
+        header = [
+            f"Lead of {report['compared']} over",
+            "CIDEr at equal Self-CIDEr",
+            "95% interval",
+            "remaining gap in Self-CIDEr",
+        ]
         parts.append(markdown_table(header, rows))
     return "\n\n".join(parts)
 
@@ -96,12 +101,14 @@ def plot_frontiers(
             for panel, name in zip(panels, (measure, "copy_share"), strict=False):
                 panel.plot(diversity, [point[name] for point in points.values()], "o-")
             for x, (label, point) in zip(diversity, points.items(), strict=True):
-                mark = label.rpartition(" = ")[2]
+                mark = label.removeprefix("r = ")
                 panels[0].annotate(mark, (x, point[measure]), (4, 4), textcoords="offset points", fontsize=8)
         if copy_input:
             panels[0].axhline(copy_input["cider"], color="grey", linestyle="--")
         panels[0].legend(panels[0].lines, [*systems, *_copying(copy_input)])
-        panels[0].set(ylabel=f"Fidelity ({COLUMNS[measure]})", title="Each point is marked with its setting")
+        panels[0].set(
+            ylabel=f"Fidelity ({COLUMNS[measure]})", title="Each point is marked with its r, or other setting"
+        )
         panels[-1].set(xlabel="Diversity (Self-CIDEr)")
         for panel in panels[1:]:
             panel.set(ylabel="Copies (%)", ylim=(0, None))

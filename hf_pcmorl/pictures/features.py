@@ -11,10 +11,10 @@ import torch
 from tqdm.auto import tqdm
 
 from ..batching import cells
-from ..errors import InputError
-from .picture import Picture
+from ..errors import InputError, some_of
+from .picture import Picture, require_files
 from .storage import Features, StoredFeatures, as_items, cache_entry, finite, read_features, write_features
-from .vision import pixel_values
+from .vision import open_picture, pixel_values
 
 if TYPE_CHECKING:
     from ..modeling_pcmorl import PCMORLModel
@@ -27,14 +27,17 @@ def features_of(model: "PCMORLModel", pictures: Sequence[Picture], cached: bool)
     config = model.config
     pixels = [picture for picture in pictures if not picture.has_features]
     if pixels and config.vision_model is None:
-        raise InputError(f"this model reads region features, not pictures such as {pixels[0].label}: see --features")
+        raise InputError(
+            f"this model reads region features, not pictures such as {pixels[0].label}: give .npy or .npz files"
+        )
     encoded = _encoded(model, pixels, cached) if pixels else {}
     found = [encoded[picture] if picture in encoded else given_features(picture, cached) for picture in pictures]
     for picture, features in zip(pictures, found, strict=True):
         items, size = features.shape
         if size != config.feature_size or items > config.max_text_tokens:
             wanted = f"the model reads up to {config.max_text_tokens} of size {config.feature_size}"
-            raise InputError(f"{picture.label} has {items} features of size {size}; {wanted}")
+            advice = "; an array of pixels must be uint8" * (size in (3, 4))
+            raise InputError(f"{picture.label} has {items} features of size {size}; {wanted}{advice}")
     return found
 
 
@@ -49,9 +52,16 @@ def given_features(picture: Picture, cached: bool) -> Features:
     return StoredFeatures.at(path)
 
 
+def _fault(picture: Picture) -> str:
+    try:
+        open_picture(picture)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
 def _encoded(model: "PCMORLModel", pictures: list[Picture], cached: bool) -> dict[Picture, Features]:
-    for picture in pictures:  # before hours are spent on the others
-        picture.require_file()
+    require_files(pictures)  # before hours are spent on the others
     settings = (model.config.vision_model, model.config.vision_grid, model.image_processor.to_json_string())
     entries = {
         picture: cache_entry(picture.content, *settings).with_suffix(".npy")
@@ -63,12 +73,13 @@ def _encoded(model: "PCMORLModel", pictures: list[Picture], cached: bool) -> dic
     found: dict[Picture, Features] = {}
     size, bar = cells(_BATCH_PICTURES, model.device), tqdm(total=len(waiting), unit="picture", delay=2, disable=None)
     with bar, ThreadPoolExecutor(torch.get_num_threads()) as readers:
-        for batch in (waiting[at : at + size] for at in range(0, len(waiting), size)):
-            computed = (
-                model.see(torch.cat(list(readers.map(partial(pixel_values, model.image_processor), batch))))
-                .cpu()
-                .numpy()
-            )
+        for at in range(0, len(waiting), size):
+            batch = waiting[at : at + size]
+            try:
+                pixels = list(readers.map(partial(pixel_values, model.image_processor), batch))
+            except InputError:  # name every bad picture now, rather than one a run
+                raise InputError(some_of([fault for fault in readers.map(_fault, waiting[at:]) if fault])) from None
+            computed = model.see(torch.cat(pixels)).cpu().numpy()
             for picture, features in zip(batch, computed, strict=True):
                 if picture in entries:
                     write_features(entries[picture], features)

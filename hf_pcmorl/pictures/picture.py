@@ -1,17 +1,24 @@
 """A picture as data: a name, and wherever its pixels or features are."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from io import IOBase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from ..errors import InputError, require
+from ..errors import InputError, require, some_of
 
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff")
 FEATURE_SUFFIXES = (".npy", ".npz")
+_UNREADABLE_SUFFIXES = (".heic", ".heif")  # pictures all the same, so never text
+_ELSEWHERE = (
+    "; unpack the pictures beside the data, or give --image_dir or --features. "
+    "To train on the captions alone, give --task paraphrase"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,22 +40,28 @@ class Picture:
             return self.content.suffix.lower() in FEATURE_SUFFIXES
         return isinstance(self.content, np.ndarray)
 
-    def require_file(self) -> None:
-        if isinstance(self.content, Path) and not self.content.is_file():
-            was_sought = self.content != Path(self.name).expanduser()
-            advice = "; unpack the pictures beside the data, or name their folder with --image_dir" * was_sought
-            raise InputError(f"no such picture: {self.content}{advice}")
+
+def require_files(pictures: Sequence[Picture]) -> None:
+    """Name the pictures whose files are missing. If a data file's all are, the folder is likely the cause."""
+    missing = [one for one in pictures if isinstance(one.content, Path) and not one.content.is_file()]
+    if missing:
+        is_elsewhere = len(missing) == len(pictures) and missing[0].content != Path(missing[0].name).expanduser()
+        raise InputError(f"no such picture: {some_of([one.label for one in missing])}" + _ELSEWHERE * is_elsewhere)
 
 
 def names_picture(text: str) -> bool:
-    return text.strip().lower().endswith(PICTURE_SUFFIXES + FEATURE_SUFFIXES)
+    return text.strip().lower().endswith(PICTURE_SUFFIXES + FEATURE_SUFFIXES + _UNREADABLE_SUFFIXES)
 
 
 def as_picture(value: Any, number: int) -> Picture:
     """Input `number` of a captioner: a path, a PIL image, an array of pixels (uint8) or one of features."""
     if isinstance(value, Picture):
         return value
+    if isinstance(value, IOBase):
+        value = value.read()
     if isinstance(value, str | os.PathLike):
+        if os.path.isdir(value):  # noqa: PTH112
+            raise InputError(f"input {number} ({value}) is a folder: give a list of its pictures")
         if not names_picture(str(value)) and not os.path.isfile(value):  # noqa: PTH113 (Path raises on a long text)
             raise InputError(f"this model reads pictures, and input {number} is no picture file: {str(value)!r:.60}")
         return Picture(str(value), Path(value).expanduser())

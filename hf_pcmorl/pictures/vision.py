@@ -10,26 +10,29 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 from torch import Tensor
 from transformers import AutoModel
 
 from ..errors import InputError
 from ..quiet import quiet_transformers
-from .picture import Picture
+from .picture import Picture, as_picture, require_files
 
 _MOST_ASPECT = 50  # a processor scales the short side up, so a thin strip would become huge
 
 
-def upright_rgb(picture: Picture) -> Image.Image:
-    """The picture as a viewer shows it: turned as its EXIF says, and on white where it is transparent."""
-    picture.require_file()
+def open_picture(source: Any) -> Image.Image:
+    """A picture in RGB, as a viewer shows it: turned as its EXIF says, and on white where it is transparent."""
+    picture = as_picture(source, 1)
+    require_files([picture])
     content: Any = io.BytesIO(picture.content) if isinstance(picture.content, bytes) else picture.content
     try:
         with nullcontext(content) if isinstance(content, Image.Image) else Image.open(content) as opened:
             image = ImageOps.exif_transpose(opened)
+    except UnidentifiedImageError:
+        raise InputError(f"cannot read {picture.label}: it is damaged, or in no known picture format") from None
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"cannot read the picture {picture.label}: {error}") from None
+        raise InputError(f"cannot read {picture.label}: {error}") from None
     if max(image.size) > _MOST_ASPECT * min(image.size) or not min(image.size):
         raise InputError(f"{picture.label} is {image.width} × {image.height}; the limit is {_MOST_ASPECT} to 1")
     if image.mode.startswith("I;16"):  # converting would clip all but the darkest greys to white
@@ -41,7 +44,7 @@ def upright_rgb(picture: Picture) -> Image.Image:
 
 def pixel_values(processor: Any, picture: Picture) -> Tensor:
     """(1, 3, height, width)."""
-    return processor(upright_rgb(picture), return_tensors="pt")["pixel_values"]
+    return processor(open_picture(picture), return_tensors="pt")["pixel_values"]
 
 
 def load_image_processor(name_or_path: str | Path, **hub_options: Any) -> Any:

@@ -52,7 +52,8 @@ _ORIGINS = {
 
 def _checks(config: PCMORLConfig) -> str:
     if config.task == "caption":
-        return "Nothing checks a caption against its picture."
+        seen = f"pictures through `{Path(config.vision_model).name}`" if config.vision_model else "region features"
+        return f"It reads {seen}. Nothing checks a caption against its picture."
     meaning = ", and has an entailment model check its meaning" if config.meaning_model else ""
     return f"The pipeline checks each output's numbers, names and negations{meaning}; it can still be wrong."
 
@@ -67,8 +68,11 @@ def write_training_card(
         pipeline_tag="image-to-text" if captions else "text-generation",
         tags=["hf-pcmorl", "image-captioning" if captions else "paraphrase", "diverse-generation", config.latent],
     )
+    resolved = {"task": config.task, "reward": config.reward_names[0]}
     settings = [
-        [name, str(value)] for name, value in state.settings.items() if not name.endswith(("_or_path", "_model"))
+        [name, str(resolved.get(name, "default" if value is None else value))]
+        for name, value in state.settings.items()
+        if not name.endswith(("_or_path", "_model"))
     ]
     backbone = Path(model.config.backbone_name_or_path or model.config.backbone).name
     card = _CARD.format(

@@ -73,6 +73,8 @@ class Trainer:
                 if state.step % arguments.save_steps == 0 or is_last:
                     self._validate_and_save()
         self._say(f"The best model, from step {state.best_step}, is in {self.folder.path}")
+        if state.best_step == 0:
+            self._say("No step did better on validation, so those are the weights that the run started from")
         if self.hub:
             self.hub.upload(self.folder.path, self._model_files(), state.step, is_final=True)
 

@@ -70,4 +70,4 @@ def test_the_evaluate_library_loads_our_scores(tmp_path):
     metric = evaluate.load(hf_pcmorl.EVALUATE_MODULE, cache_dir=tmp_path)
     expected = hf_pcmorl.score(GROUPS, REFERENCES)
     assert metric.compute(predictions=GROUPS, references=REFERENCES) == expected
-    assert metric.compute(predictions=[text for [text] in GROUPS], references=REFERENCES) == expected
+    assert metric.compute(predictions=[GROUPS[0], *GROUPS[1]], references=REFERENCES) == expected

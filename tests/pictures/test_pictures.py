@@ -7,11 +7,10 @@ import torch
 from PIL import Image
 from transformers import AutoModel
 
-from hf_pcmorl import InputError
-from hf_pcmorl.pictures.picture import Picture
+from hf_pcmorl import InputError, open_picture
 from hf_pcmorl.pictures.regions import feature_files
 from hf_pcmorl.pictures.storage import StoredFeatures, read_features
-from hf_pcmorl.pictures.vision import upright_rgb, vision_encoder
+from hf_pcmorl.pictures.vision import vision_encoder
 
 # Dark on the left and white on the right, so that a turn or a lost channel shows.
 GREYS = np.repeat([[68] * 16 + [255] * 16], 16, axis=0).astype(np.uint8)
@@ -44,15 +43,15 @@ FORMS = {
 def test_every_form_gives_what_a_viewer_shows(tmp_path, name):
     FORMS[name].save(tmp_path / name, exif=FORMS[name].getexif(), quality=100)
     for content in (tmp_path / name, (tmp_path / name).read_bytes(), Image.open(tmp_path / name)):
-        np.testing.assert_allclose(np.asarray(upright_rgb(Picture(name, content)), float), np.asarray(UPRIGHT), atol=6)
+        np.testing.assert_allclose(np.asarray(open_picture(content), float), np.asarray(UPRIGHT), atol=6)
 
 
 @pytest.mark.parametrize("kept", [0, 10, -20])
 def test_a_corrupt_picture_is_named(tmp_path, kept):
     UPRIGHT.save(path := tmp_path / "torn.jpg")
     path.write_bytes(path.read_bytes()[:kept])
-    with pytest.raises(InputError, match="cannot read the picture .*torn.jpg"):
-        upright_rgb(Picture("torn.jpg", path))
+    with pytest.raises(InputError, match="cannot read .*torn.jpg"):
+        open_picture(path)
 
 
 def test_features_are_the_class_token_and_the_means_of_patches(vision_model):
