@@ -30,8 +30,9 @@ source's words. An input with no output scores 0.
 ## Gain over beam search
 
 The percentage by which `select` raises CIDEr at the other system's Self-CIDEr, with the 95% interval of a paired \
-bootstrap. The beam searches have the same backbone, adapter, data and steps, and no latent; the one that did best \
-on validation was tested.
+bootstrap. The beam searches have the same backbone, adapter, data and steps, and no latent; the stage that did better \
+on validation was tested. "Selection alone" is `select` on that MLE baseline. "Out of reach" means that the other \
+system is more diverse than both points that were run; where that holds in some resamples, there is no interval.
 
 {gains}
 
@@ -55,8 +56,8 @@ The ends of the dial, on {ends[inputs]:,} of those pairs:
 
 ![CIDEr against Self-CIDEr](quora_t5.png)
 
-On {validation[inputs]} unseen validation pairs. "Selection alone" is `select` on the MLE baseline, which diverse beam \
-search and sampling use too, and "training alone" is our model under the paper's `distinct`.
+On {validation[inputs]} unseen validation pairs. Diverse beam search and sampling use the MLE baseline, and \
+"training alone" is our model under the paper's `distinct`.
 
 {validation_table}
 
@@ -80,11 +81,16 @@ def scores(part):
 
 
 def gains(result):
+    def cell(gain):
+        if gain is None or gain["mean"] is None:
+            return "" if gain is None else "out of reach"
+        return ("{mean:+.1f}" if gain["low"] is None else "{mean:+.1f} ({low:+.1f} to {high:+.1f})").format_map(gain)
+
     splits = ("validation", "test", "test_unseen")
-    found = [result[split]["gain"] for split in splits]
-    cell = "{mean:+.1f} ({low:+.1f} to {high:+.1f})"
     rows = [
-        [name, *(cell.format_map(gain[name]) if name in gain else "" for gain in found)] for name in found[0] | found[2]
+        [f"{ours}, over {name}", *(cell(result[split]["gain"][ours].get(name)) for split in splits)]
+        for ours, others in result["validation"]["gain"].items()
+        for name in others | result["test_unseen"]["gain"][ours]
     ]
     return markdown_table(["", *splits], rows)
 

@@ -3,8 +3,8 @@
     python benchmarks/beam_gain.py --runs DIR --data FOLDER
 
 DIR holds the models that quora_t5.sh trains, and FOLDER validation_unseen, test and test_unseen, each as .jsonl.gz.
-Every system is run on validation; the strongest beam search there is the baseline on the test sets. Copies are
-forbidden to all. Outputs are kept in DIR/outputs, so a stopped run goes on where it was.
+Every system is run on validation; the model with the strongest beam search there is the baseline on the test sets.
+Copies are forbidden to all. Outputs are kept in DIR/outputs, so a stopped run goes on where it was.
 """
 
 import argparse
@@ -41,10 +41,10 @@ def dial(*values):
 
 
 # Each system: its model, its settings, and what changes from point to point.
-NEAR_BEAMS = dial(0.1, 0.4)  # on validation, these lie on either side of the beam searches' Self-CIDEr
-SELECT = {"select": ("rl", {}, NEAR_BEAMS)}
-ENDS = {"select": ("rl", {}, dial(0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))}
-XLAN = {"X-LAN, select": ("xlan_mle", {}, NEAR_BEAMS[:1])}
+# The values of r lie on either side of the beam searches' Self-CIDEr on validation.
+OURS = {"select": ("rl", {}, dial(0.1, 0.4)), "selection alone": ("baseline_mle", {}, dial(0.3, 0.5))}
+ENDS = {"select": ("rl", {}, dial(0.6, 0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))}
+XLAN = {"X-LAN, select": ("xlan_mle", {}, dial(0.1))}
 BEAMS = {
     f"5-best beam, {stage}, length penalty {penalty}": (model, BEAM, [stopping | {"length_penalty": penalty}])
     for stage, model in (("MLE", "baseline_mle"), ("CIDEr RL", "baseline_rl"))
@@ -54,7 +54,6 @@ RIVALS = {
     "diverse beam": ("baseline_mle", DRAWN, [{"diversity_penalty": value} for value in (0.3, 1)]),
     "temperature": ("baseline_mle", DRAWN | {"do_sample": True}, [{"temperature": value} for value in (0.4, 0.7)]),
     "nucleus": ("baseline_mle", DRAWN | {"do_sample": True}, [{"top_p": value} for value in (0.5, 0.8)]),
-    "selection alone": ("baseline_mle", {}, dial(0.5)),
     "training alone": ("rl", {"strategy": "distinct", "num_beams": 3}, dial(0.25)),
     "select before RL": ("mle", {}, dial(0.35)),
 }
@@ -89,6 +88,12 @@ def submit(pool, runs, rows, systems):
     return lambda: report(rows, Scorer(references, sources), jobs)
 
 
+def gain(sweep, baseline):
+    """None stands where the baseline is more diverse than every point of the sweep."""
+    found = gain_at_equal_diversity(sweep, baseline)._asdict()
+    return {name: None if np.isnan(value) else value for name, value in found.items()}
+
+
 def report(rows, scorer, jobs):
     systems, per_input = {name: [] for name in jobs}, {name: [] for name in jobs}
     for name, points in jobs.items():
@@ -99,9 +104,9 @@ def report(rows, scorer, jobs):
             systems[name].append(point | scores | {"short_share": short, "near_copy_share": near_copies})
             per_input[name].append(values)
     gains = {
-        name: gain_at_equal_diversity(per_input["select"], per_input[name][0])._asdict()
-        for name in jobs
-        if name in BEAMS | XLAN
+        ours: {name: gain(per_input[ours], per_input[name][0]) for name in jobs if name in BEAMS | XLAN}
+        for ours in OURS
+        if ours in jobs
     }
     return {"inputs": len(rows), "copy_input": scorer.copy_input, "systems": systems, "gain": gains}
 
@@ -119,21 +124,22 @@ def main():
 
     with ProcessPoolExecutor(arguments.workers, get_context("spawn"), start_worker, (threads,)) as pool:
         validation = rows("validation_unseen", FEW_PAIRS)
-        gains = submit(pool, runs, validation, SELECT | BEAMS)()["gain"]
-        strongest = min(gains, key=lambda name: gains[name]["mean"])
-        pair = SELECT | {strongest: BEAMS[strongest]}
+        beams = submit(pool, runs, validation, {"selection alone": OURS["selection alone"]} | BEAMS)()
+        gains = beams["gain"]["selection alone"]
+        strongest = min((name for name in gains if gains[name]["mean"] is not None), key=lambda name: gains[name]["mean"])
+        tested = OURS | {name: system for name, system in BEAMS.items() if system[0] == BEAMS[strongest][0]}
         parts = {
-            "test": submit(pool, runs, rows("test", TEST_PAIRS), pair),
-            "test_unseen": submit(pool, runs, rows("test_unseen", TEST_PAIRS), pair | XLAN),
+            "test": submit(pool, runs, rows("test", TEST_PAIRS), tested),
+            "test_unseen": submit(pool, runs, rows("test_unseen", TEST_PAIRS), tested | XLAN),
             "ends": submit(pool, runs, rows("test", FEW_PAIRS), ENDS),
-            "validation": submit(pool, runs, validation, SELECT | BEAMS | RIVALS),
+            "validation": submit(pool, runs, validation, OURS | BEAMS | RIVALS),
         }
         sampled = {r: pool.submit(generate, runs, "rl", list(SAMPLE_INPUTS), {"r": r}) for r in (0.1, 0.8)}
         result = {name: finish() for name, finish in parts.items()}
     result["samples"] = {
         text: {r: job.result()[at] for r, job in sampled.items()} for at, text in enumerate(SAMPLE_INPUTS)
     }
-    models = sorted({model for model, _, _ in (SELECT | BEAMS | XLAN | RIVALS).values()})
+    models = sorted({model for model, _, _ in (OURS | BEAMS | XLAN | RIVALS).values()})
     save_result("quora_t5", result | {"training": {name: training_record(runs / name) for name in models}})
 
 

@@ -31,7 +31,7 @@ It is a model for research. {set.faults}, more so as r rises: read the samples.
 
 {copies}![CIDEr against Self-CIDEr]({name}.png)
 
-The plot uses a fixed sample of {rl[plot][inputs]:,} test inputs; on fewer inputs than the table's, its levels differ.
+The plot uses a fixed sample of {rl[plot][inputs]:,} test inputs, so its levels need not be the table's.
 
 ## RL against its MLE start
 
@@ -50,7 +50,8 @@ The RL model's groups for {sampled}. A count marks repeats.
 ## Training
 
 {mle[training][steps]:,} MLE steps in {mle_minutes:.1f} minutes, then {rl[training][steps]:,} RL steps in \
-{rl_minutes:.1f} minutes, seed {rl[training][seed]}, on a {machine[cores]}-core {machine[processor]} \
+{rl_minutes:.1f} minutes, of which step {rl[training][best_step]:,} did best on validation; \
+seed {rl[training][seed]}, on a {machine[cores]}-core {machine[processor]} \
 {bfloat16} bfloat16 instructions. [{set.script}](../benchmarks/{set.script}) has the commands and their threads, and \
 [{name}.json](../benchmarks/results/{name}.json) the settings.
 """
