@@ -126,7 +126,9 @@ def main():
         validation = rows("validation_unseen", FEW_PAIRS)
         beams = submit(pool, runs, validation, {"selection alone": OURS["selection alone"]} | BEAMS)()
         gains = beams["gain"]["selection alone"]
-        strongest = min((name for name in gains if gains[name]["mean"] is not None), key=lambda name: gains[name]["mean"])
+        strongest = min(
+            (name for name in gains if gains[name]["mean"] is not None), key=lambda name: gains[name]["mean"]
+        )
         tested = OURS | {name: system for name, system in BEAMS.items() if system[0] == BEAMS[strongest][0]}
         parts = {
             "test": submit(pool, runs, rows("test", TEST_PAIRS), tested),
