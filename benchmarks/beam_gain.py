@@ -1,10 +1,9 @@
-"""Test a Quora model against its backbone's n-best beam search, and save results/quora_t5.json.
+"""Test `select` on a Quora model against its backbone's n-best beam search, and save results/NAME.json.
 
-    python benchmarks/beam_gain.py --runs DIR --data FOLDER
+    python benchmarks/beam_gain.py NAME --runs DIR --data FOLDER
 
 DIR holds the models that quora_t5.sh trains, and FOLDER validation_unseen, test and test_unseen, each as .jsonl.gz.
-Every system is run on validation; the model with the strongest beam search there is the baseline on the test sets.
-Copies are forbidden to all. Outputs are kept in DIR/outputs, so a stopped run goes on where it was.
+Copies are forbidden to every system. Outputs are kept in DIR/outputs, so a stopped run goes on where it was.
 """
 
 import argparse
@@ -40,22 +39,50 @@ def dial(*values):
     return [{"r": r} for r in values]
 
 
+def beams(stage, model, penalties=(0, 1)):
+    stopping = {0: {}, 1: {"early_stopping": False}}  # transformers' rule scores higher than the exact search
+    return {
+        f"5-best beam, {stage}, length penalty {penalty}": (
+            model,
+            BEAM,
+            [stopping[penalty] | {"length_penalty": penalty}],
+        )
+        for penalty in penalties
+    }
+
+
 # Each system: its model, its settings, and what changes from point to point.
-# The values of r lie on either side of the beam searches' Self-CIDEr on validation.
-OURS = {"select": ("rl", {}, dial(0.1, 0.4)), "selection alone": ("baseline_mle", {}, dial(0.3, 0.5))}
-ENDS = {"select": ("rl", {}, dial(0.6, 0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))}
+PCMORL = {"select": ("rl", {}, dial(0.1, 0.4))}
+LATENT_FREE = {"select": ("baseline_mle", {}, dial(0.3, 0.5))}
+MLE_BEAMS, PAPERS_BEAM = beams("MLE", "baseline_mle"), beams("MLE", "baseline_mle", [0])
 XLAN = {"X-LAN, select": ("xlan_mle", {}, dial(0.1))}
-BEAMS = {
-    f"5-best beam, {stage}, length penalty {penalty}": (model, BEAM, [stopping | {"length_penalty": penalty}])
-    for stage, model in (("MLE", "baseline_mle"), ("CIDEr RL", "baseline_rl"))
-    for penalty, stopping in ((0, {}), (1, {"early_stopping": False}))  # better here than the exact search
-}
 RIVALS = {
     "diverse beam": ("baseline_mle", DRAWN, [{"diversity_penalty": value} for value in (0.3, 1)]),
     "temperature": ("baseline_mle", DRAWN | {"do_sample": True}, [{"temperature": value} for value in (0.4, 0.7)]),
     "nucleus": ("baseline_mle", DRAWN | {"do_sample": True}, [{"top_p": value} for value in (0.5, 0.8)]),
+    "selection alone": ("baseline_mle", {}, dial(0.5)),
     "training alone": ("rl", {"strategy": "distinct", "num_beams": 3}, dial(0.25)),
     "select before RL": ("mle", {}, dial(0.35)),
+}
+# Each part of a comparison: its split, its number of pairs and its systems.
+COMPARISONS = {
+    "quora_t5": {
+        "validation": ("validation_unseen", FEW_PAIRS, PCMORL | MLE_BEAMS | beams("CIDEr RL", "baseline_rl") | RIVALS),
+        "test": ("test", TEST_PAIRS, PCMORL | PAPERS_BEAM),
+        "test_unseen": ("test_unseen", TEST_PAIRS, PCMORL | PAPERS_BEAM | XLAN),
+        "ends": (
+            "test",
+            FEW_PAIRS,
+            {"select": ("rl", {}, dial(0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))},
+        ),
+    },
+    # On validation, the best system above is selection alone, and the best beam searches are MLE's.
+    "quora_t5_selection": {
+        "validation": ("validation_unseen", FEW_PAIRS, LATENT_FREE | MLE_BEAMS),
+        "test": ("test", TEST_PAIRS, LATENT_FREE | MLE_BEAMS),
+        "test_unseen": ("test_unseen", TEST_PAIRS, LATENT_FREE | MLE_BEAMS),
+        "ends": ("test", FEW_PAIRS, {"select": ("baseline_mle", {}, dial(0.7))}),
+    },
 }
 
 
@@ -104,45 +131,35 @@ def report(rows, scorer, jobs):
             systems[name].append(point | scores | {"short_share": short, "near_copy_share": near_copies})
             per_input[name].append(values)
     gains = {
-        ours: {name: gain(per_input[ours], per_input[name][0]) for name in jobs if name in BEAMS | XLAN}
-        for ours in OURS
-        if ours in jobs
+        name: gain(per_input["select"], per_input[name][0]) for name in jobs if name.startswith(("5-best", "X-LAN"))
     }
     return {"inputs": len(rows), "copy_input": scorer.copy_input, "systems": systems, "gain": gains}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("name", choices=COMPARISONS)
     for flag in ("--runs", "--data"):
         parser.add_argument(flag, type=Path, required=True)
     parser.add_argument("--workers", type=int, default=2, help="processes, which share the cores")
     arguments = parser.parse_args()
     runs, threads = arguments.runs, max(1, os.cpu_count() // arguments.workers)
 
-    def rows(name, size):
-        return seeded_subset(read_rows(arguments.data / f"{name}.jsonl.gz"), size, 0)
-
+    parts = COMPARISONS[arguments.name]
+    models = sorted({model for _, _, systems in parts.values() for model, _, _ in systems.values()})
+    result = {"training": {name: training_record(runs / name) for name in models}}
     with ProcessPoolExecutor(arguments.workers, get_context("spawn"), start_worker, (threads,)) as pool:
-        validation = rows("validation_unseen", FEW_PAIRS)
-        beams = submit(pool, runs, validation, {"selection alone": OURS["selection alone"]} | BEAMS)()
-        gains = beams["gain"]["selection alone"]
-        strongest = min(
-            (name for name in gains if gains[name]["mean"] is not None), key=lambda name: gains[name]["mean"]
-        )
-        tested = OURS | {name: system for name, system in BEAMS.items() if system[0] == BEAMS[strongest][0]}
-        parts = {
-            "test": submit(pool, runs, rows("test", TEST_PAIRS), tested),
-            "test_unseen": submit(pool, runs, rows("test_unseen", TEST_PAIRS), tested | XLAN),
-            "ends": submit(pool, runs, rows("test", FEW_PAIRS), ENDS),
-            "validation": submit(pool, runs, validation, OURS | BEAMS | RIVALS),
+        started = {
+            name: submit(pool, runs, seeded_subset(read_rows(arguments.data / f"{split}.jsonl.gz"), size, 0), systems)
+            for name, (split, size, systems) in parts.items()
         }
-        sampled = {r: pool.submit(generate, runs, "rl", list(SAMPLE_INPUTS), {"r": r}) for r in (0.1, 0.8)}
-        result = {name: finish() for name, finish in parts.items()}
-    result["samples"] = {
-        text: {r: job.result()[at] for r, job in sampled.items()} for at, text in enumerate(SAMPLE_INPUTS)
-    }
-    models = sorted({model for model, _, _ in (OURS | BEAMS | XLAN | RIVALS).values()})
-    save_result("quora_t5", result | {"training": {name: training_record(runs / name) for name in models}})
+        ours = parts["test"][2]["select"][0]
+        sampled = {r: pool.submit(generate, runs, ours, list(SAMPLE_INPUTS), {"r": r}) for r in (0.1, 0.8)}
+        for name, finish in started.items():
+            result[name] = finish()
+            save_result(arguments.name, result)
+    samples = {text: {r: job.result()[at] for r, job in sampled.items()} for at, text in enumerate(SAMPLE_INPUTS)}
+    save_result(arguments.name, result | {"samples": samples})
 
 
 if __name__ == "__main__":

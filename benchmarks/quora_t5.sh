@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Train T5 on Quora with its baselines, test them and write the card: benchmarks/quora_t5.sh FOLDER
 # FOLDER holds train, validation, validation_unseen, test and test_unseen, each as .jsonl.gz.
-# It takes about three hours on two cores, and the same command goes on where it was stopped.
+# It takes about four hours on two cores, and the same command goes on where it was stopped.
 set -euo pipefail
 folder=$1 runs=runs/quora_t5
 
@@ -21,5 +21,7 @@ train rl quora_t5 baseline_ validation_unseen --model_name_or_path "$runs/baseli
 train mle quick xlan_ validation
 wait $!
 
-python benchmarks/beam_gain.py --runs "$runs" --data "$folder"
+for name in quora_t5 quora_t5_selection; do
+    python benchmarks/beam_gain.py "$name" --runs "$runs" --data "$folder"
+done
 python benchmarks/beam_card.py
