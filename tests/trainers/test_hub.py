@@ -23,6 +23,7 @@ def hub():
 def client(hub, tmp_path):
     def run(*arguments, token="hf_dummy"):
         environment = {"HF_ENDPOINT": hub.url, "HF_HOME": tmp_path / "home", "HF_TOKEN": token, "HF_HUB_OFFLINE": 0}
+        environment["HF_HUB_ETAG_TIMEOUT"] = 10  # the caller's own is meant for another server
         return run_python(*arguments, **environment, NO_PROXY="127.0.0.1", no_proxy="127.0.0.1", cwd=tmp_path)
 
     return run
