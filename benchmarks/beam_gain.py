@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from data_sets import DATA_SETS
-from machine import save_result, training_record
+from machine import RESULTS, save_result, training_record
 from rl_gain import near_copy_share
 
 from hf_pcmorl import pipeline
@@ -55,6 +55,7 @@ def beams(stage, model, penalties=(0, 1)):
 PCMORL = {"select": ("rl", {}, dial(0.1, 0.4))}
 LATENT_FREE = {"select": ("baseline_mle", {}, dial(0.3, 0.5))}
 MLE_BEAMS, PAPERS_BEAM = beams("MLE", "baseline_mle"), beams("MLE", "baseline_mle", [0])
+BEST_BEAM = beams("MLE", "baseline_mle", [1])
 XLAN = {"X-LAN, select": ("xlan_mle", {}, dial(0.1))}
 RIVALS = {
     "diverse beam": ("baseline_mle", DRAWN, [{"diversity_penalty": value} for value in (0.3, 1)]),
@@ -76,11 +77,11 @@ COMPARISONS = {
             {"select": ("rl", {}, dial(0.8)), "top1": ("rl", {"strategy": "top1"}, dial(0, 1))},
         ),
     },
-    # On validation, the best system above is selection alone, and the best beam searches are MLE's.
+    # On validation, the best system above is selection alone, and the best beam search is BEST_BEAM.
     "quora_t5_selection": {
         "validation": ("validation_unseen", FEW_PAIRS, LATENT_FREE | MLE_BEAMS),
-        "test": ("test", TEST_PAIRS, LATENT_FREE | MLE_BEAMS),
-        "test_unseen": ("test_unseen", TEST_PAIRS, LATENT_FREE | MLE_BEAMS),
+        "test": ("test", TEST_PAIRS, LATENT_FREE | BEST_BEAM),
+        "test_unseen": ("test_unseen", TEST_PAIRS, LATENT_FREE | BEST_BEAM),
         "ends": ("test", FEW_PAIRS, {"select": ("baseline_mle", {}, dial(0.7))}),
     },
 }
@@ -141,17 +142,20 @@ def main():
     parser.add_argument("name", choices=COMPARISONS)
     for flag in ("--runs", "--data"):
         parser.add_argument(flag, type=Path, required=True)
+    parser.add_argument("--parts", nargs="+", help="run only these, and keep the others' saved results")
     parser.add_argument("--workers", type=int, default=2, help="processes, which share the cores")
     arguments = parser.parse_args()
     runs, threads = arguments.runs, max(1, os.cpu_count() // arguments.workers)
 
     parts = COMPARISONS[arguments.name]
     models = sorted({model for _, _, systems in parts.values() for model, _, _ in systems.values()})
-    result = {"training": {name: training_record(runs / name) for name in models}}
+    result = json.loads((RESULTS / f"{arguments.name}.json").read_bytes()) if arguments.parts else {}
+    result |= {"training": {name: training_record(runs / name) for name in models}}
     with ProcessPoolExecutor(arguments.workers, get_context("spawn"), start_worker, (threads,)) as pool:
         started = {
             name: submit(pool, runs, seeded_subset(read_rows(arguments.data / f"{split}.jsonl.gz"), size, 0), systems)
             for name, (split, size, systems) in parts.items()
+            if name in (arguments.parts or parts)
         }
         ours = parts["test"][2]["select"][0]
         sampled = {r: pool.submit(generate, runs, ours, list(SAMPLE_INPUTS), {"r": r}) for r in (0.1, 0.8)}
