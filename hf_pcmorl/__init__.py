@@ -11,6 +11,7 @@ from .errors import InputError
 from .loading import BUNDLED_FOLDER
 from .modeling_pcmorl import PCMORLModel
 from .pictures.vision import open_picture
+from .teachers import TeacherConfig, TeacherModel
 
 if TYPE_CHECKING:
     from .metrics.scores import score
@@ -22,6 +23,8 @@ __all__ = [
     "InputError",
     "PCMORLConfig",
     "PCMORLModel",
+    "TeacherConfig",
+    "TeacherModel",
     "open_picture",
     "pipeline",
     "score",
@@ -29,8 +32,9 @@ __all__ = [
 
 EVALUATE_MODULE = str(Path(__file__).parent / "metrics" / "group_scores")  # for evaluate.load
 
-AutoConfig.register(PCMORLConfig.model_type, PCMORLConfig)
-AutoModel.register(PCMORLConfig, PCMORLModel)
+for _model in (PCMORLModel, TeacherModel):
+    AutoConfig.register(_model.config_class.model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
 
 # Imported on first use, so that loading a model pays for neither numba nor transformers' pipelines.
 _LAZY_MODULES = {"pipeline": ".pipelines", "score": ".metrics.scores"}

@@ -3,7 +3,7 @@
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -12,13 +12,14 @@ from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
 from .batching import DECODING_CELLS, bounded_runs, cells
-from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, check_count, search_settings
+from .data.recipes import recipe_source
+from .decoding.settings import DEFAULT_GROUP_SIZE, check_count, search_settings
 from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
 from .inputs import batch_of
 from .modeling_pcmorl import PCMORLModel
 from .pictures.features import features_of
 from .pictures.picture import as_picture
-from .preference import checked_r
+from .preference import DEFAULT_R, R, Weights, checked_r
 
 _MAX_TOKEN_CHARACTERS = 100  # lets a huge text be refused before it is tokenised
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -55,6 +56,10 @@ def encode_sources(
     model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, sources: Sequence[Any], cached: bool = False
 ) -> list[Any]:
     """Each text's ids or, for a captioner, each picture's features, which `cached` keeps on disk."""
+    if model.config.task == "recipe":
+        sources = [
+            recipe_source(one, f"input {at}") if isinstance(one, Mapping) else one for at, one in enumerate(sources, 1)
+        ]
     if not model.config.feature_size:
         return encode_texts(tokenizer, sources, model.config.max_text_tokens, "input")
     return features_of(model, [as_picture(source, number) for number, source in enumerate(sources, 1)], cached)
@@ -71,7 +76,7 @@ def generate_texts(
     model: PCMORLModel,
     tokenizer: PreTrainedTokenizerBase,
     sources: Sequence[Any],
-    r: float | Sequence[float] | Tensor = DEFAULT_R,
+    r: R = DEFAULT_R,
     group_size: int = DEFAULT_GROUP_SIZE,
     strategy: str = "top1",
     seed: int | None = None,
@@ -79,6 +84,7 @@ def generate_texts(
     batch_size: int | None = None,
     progress: bool = False,
     keep: Sequence[Sequence[str]] | None = None,
+    preference: Weights | None = None,
     **generation_fields: Any,
 ) -> Generated:
     """A group for each encoded source, in order. Sources of like length are batched together."""
@@ -86,7 +92,8 @@ def generate_texts(
     settings = search_settings(model, generation_config, generation_fields, strategy, group_size)
     seed = int(torch.randint(2**62, ())) if seed is None else seed
     order = sorted(range(len(sources)), key=lambda index: len(sources[index]))
-    costs = [len(sources[index]) * settings.slots * settings.num_beams for index in order]
+    longest = model.config.max_output_tokens or 0
+    costs = [max(len(sources[index]), longest) * settings.slots * settings.num_beams for index in order]
     most = len(sources) if batch_size is None else check_count("batch_size", batch_size, 1, sys.maxsize)
     # A pretrained decoder keeps keys and values for every token written, in every layer.
     budget = cells(DECODING_CELLS // (4 if model.config.backbone == "pretrained" else 1), model.device)
@@ -100,6 +107,7 @@ def generate_texts(
             tokens = model.generate(
                 **batch_of([sources[index] for index in batch], model.config, model.device),
                 r=all_r[batch],
+                preference=preference,
                 group_size=group_size,
                 strategy=strategy,
                 seed=seed,

@@ -1,40 +1,29 @@
 """The model's configuration."""
 
-from dataclasses import field, fields
+from dataclasses import field
 from typing import Any
 
-from transformers import PreTrainedConfig
+from .errors import InputError, require, require_choice
+from .saving import VersionedConfig
 
-from .errors import InputError, require, require_choice, unknown_name
-
-FORMAT_VERSION = 1
 DEFAULT_MEANING_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 DEFAULT_VISION_MODEL = "facebook/dinov2-small"
-# Keys that transformers itself may hand to a config, beside the declared fields.
-_LIBRARY_KEYS = {
-    "attn_implementation",
-    "auto_map",
-    "experts_implementation",
-    "model_type",
-    "name_or_path",
-    "num_labels",
-    "output_attentions",
-    "torch_dtype",
-}
 
 
-class PCMORLConfig(PreTrainedConfig):
+class PCMORLConfig(VersionedConfig):
     """Backbone, latent and preference of a `PCMORLModel`. `docs/training.md` describes every field."""
 
     model_type = "pcmorl"
 
-    format_version: int = FORMAT_VERSION
     is_encoder_decoder: bool = True
     pad_token_id: int = 0
     bos_token_id: int = 1
     eos_token_id: int = 2
+    line_break_token_id: int | None = None
     vocab_size: int = 4000
     max_text_tokens: int = 512
+    max_output_tokens: int | None = None
+    writes_recipes: bool = False
 
     backbone: str = "xlan"
     backbone_name_or_path: str | None = None
@@ -68,27 +57,18 @@ class PCMORLConfig(PreTrainedConfig):
 
     condition_on_preference: bool = True
     reward_names: list[str] = field(default_factory=lambda: ["cider", "self_cider"])
+    reward_scales: list[float] | None = None
     diversity_reward: str = "self_cider"
     meaning_model: str | None = None
     idf_size: int = 0
     idf_documents: int = 0
 
-    def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise InputError(f"this model has format version {self.format_version}: upgrade hf-pcmorl to open it")
-        for name in kwargs:
-            if name not in _LIBRARY_KEYS and not name.startswith("_"):
-                raise unknown_name("config field", name, (known.name for known in fields(self)))
-        super().__post_init__(**kwargs)
-        self.check()
-
     @property
     def task(self) -> str:
-        return "caption" if self.feature_size else "paraphrase"
+        return "caption" if self.feature_size else "recipe" if self.writes_recipes else "paraphrase"
 
     def check(self) -> None:
-        """Refuse impossible values. The model calls this too, as `from_pretrained` overrides skip `__post_init__`."""
-        require_choice("backbone", self.backbone, ["xlan", "lstm_attention", "transformer", "pretrained"])
+        require_choice("backbone", self.backbone, ["xlan", "lstm_attention", "transformer", "recipe", "pretrained"])
         if (self.backbone == "pretrained") != (self.backbone_config is not None):
             raise InputError("a model on a pretrained backbone is made by PCMORLModel.from_backbone(name)")
         if self.lora_rank and self.backbone != "pretrained":
@@ -96,6 +76,9 @@ class PCMORLConfig(PreTrainedConfig):
         if self.feature_size and (self.backbone == "pretrained" or self.condition_on_edit or self.meaning_model):
             raise InputError("a pretrained backbone, condition_on_edit and meaning_model need a model that reads text")
         require(not self.input_feeding or self.backbone == "xlan", "backbone", "xlan for input_feeding", self.backbone)
+        if self.backbone == "recipe" and self.feature_size:
+            raise InputError("the recipe backbone reads text, not pictures")
+        require((self.max_output_tokens or 1) > 0, "max_output_tokens", "above 0", self.max_output_tokens)
         require_choice("latent", self.latent, ["deterministic", "cvae", "scvae", "pacvae"])
         require_choice("diversity_reward", self.diversity_reward, self.reward_names)
         sizes = ("vocab_size", "max_text_tokens", "hidden_size", "num_attention_heads", "latent_size")
@@ -113,7 +96,3 @@ class PCMORLConfig(PreTrainedConfig):
         require(is_even, "posterior_size", "positive and even", self.posterior_size)
         for low, high in (("faithful_scale", "diverse_scale"), ("faithful_distance", "diverse_distance")):
             require(getattr(self, high) >= getattr(self, low), high, f"at least {low}", getattr(self, high))
-
-    @classmethod
-    def register_for_auto_class(cls, auto_class: Any = "AutoConfig") -> None:
-        """Do nothing: a saved model reaches this class through the module that `remote_code` writes."""

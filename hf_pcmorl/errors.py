@@ -10,6 +10,10 @@ class InputError(ValueError):
     """A fault in what the user gave, with a one-line message that names the cause."""
 
 
+class RewardError(InputError):
+    """A reward raised, or gave something other than a finite number for each output."""
+
+
 class UnfinishedTextWarning(UserWarning):
     """A generated text reached its length limit before it ended."""
 

@@ -79,8 +79,8 @@ def selected_groups(
     ]
     idf = SavedIDF(np.zeros((0, 2), np.int64) if model.idf is None else model.idf.cpu().numpy(), config.idf_documents)
     meaning = model.entailment().both_ways if config.meaning_model else None
-    texts = [None if config.feature_size else text.strip() for text in _read(tokenizer, sources)]
-    groups = select_groups(texts, pools, r, group_size, keep, idf, meaning)
+    texts = [text.strip() for text in _read(tokenizer, sources)]
+    groups = select_groups(texts, pools, r, group_size, keep, idf, meaning, config.task)
     if short := sum(len(group) < group_size for group in groups):
         warnings.warn(ShortGroupWarning.counting(short, len(groups), group_size), stacklevel=4)
     return [[candidate.place for candidate in group] + [NO_TEXT] * (group_size - len(group)) for group in groups]

@@ -6,7 +6,6 @@ from typing import Any
 from huggingface_hub.utils import HFValidationError, validate_repo_id
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
-from .configuration_pcmorl import PCMORLConfig
 from .errors import InputError
 from .modeling_pcmorl import PCMORLModel
 from .quiet import quiet_transformers
@@ -19,21 +18,30 @@ def load_model(
     name_or_path: str | Path, config_fields: dict[str, Any] | None = None, **hub_options: Any
 ) -> tuple[PCMORLModel, PreTrainedTokenizerBase]:
     """Load a folder, a Hub id or "bundled". `config_fields` may change fields that leave the weights as they are."""
-    name = str(BUNDLED_FOLDER if name_or_path == BUNDLED else name_or_path)
+    location = BUNDLED_FOLDER if name_or_path == BUNDLED else name_or_path
+    return load_saved(PCMORLModel, location, config_fields, **hub_options)
+
+
+def load_saved(
+    kind: Any, name_or_path: str | Path, config_fields: dict[str, Any] | None = None, **hub_options: Any
+) -> tuple[Any, PreTrainedTokenizerBase]:
+    """A model of the class `kind`, a generator's or a teacher's."""
+    name, config_class = str(name_or_path), kind.config_class
     _check_location(name)
     try:
-        saved, _ = PCMORLConfig.get_config_dict(name, **hub_options)
+        saved, _ = config_class.get_config_dict(name, **hub_options)
     except OSError as error:
         if Path(name).is_dir():
             raise
         raise InputError(f"no such model folder: {name}; nor did the Hub give it: {error}") from error
-    if saved.get("model_type") != PCMORLConfig.model_type:
-        raise InputError(f"{name} is not an hf-pcmorl model: its model_type is {saved.get('model_type')!r}")
+    if saved.get("model_type") != config_class.model_type:
+        wanted = "model that generates" if kind is PCMORLModel else "teacher"
+        raise InputError(f"{name} is not an hf-pcmorl {wanted}: its model_type is {saved.get('model_type')!r}")
     changed = {field: value for field, value in (config_fields or {}).items() if saved.get(field) != value}
     with quiet_transformers():
-        model, report = PCMORLModel.from_pretrained(
+        model, report = kind.from_pretrained(
             name,
-            config=PCMORLConfig(**saved | changed),
+            config=config_class(**saved | changed),
             use_safetensors=True,
             ignore_mismatched_sizes=True,
             output_loading_info=True,

@@ -11,15 +11,13 @@ import torch
 import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from transformers import GenerationConfig, GenerationMixin, PreTrainedModel, PreTrainedTokenizerBase
-from transformers import initialization as init
+from transformers import GenerationConfig, GenerationMixin, PreTrainedTokenizerBase
 from transformers.utils import SAFE_WEIGHTS_NAME, ModelOutput, cached_file
 
-from . import remote_code
 from .backbones import BACKBONES, Memory
 from .backbones.weights import is_pretrained, lora_layers, read_pretrained
 from .configuration_pcmorl import DEFAULT_MEANING_MODEL, PCMORLConfig
-from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, default_limits, search_settings
+from .decoding.settings import DEFAULT_GROUP_SIZE, default_limits, search_settings
 from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
 from .errors import InputError, UnfinishedTextWarning, require
@@ -29,9 +27,10 @@ from .latent import LATENTS
 from .latent.edits import EDIT_SIZE, asked_edit, observed_edit
 from .layers import ZeroLinear
 from .pictures.vision import load_image_processor, vision_encoder
-from .preference import checked_r, preference_from_r
+from .preference import R, Weights, preference_of
 from .quiet import quiet_transformers
 from .randomness import RowRandom
+from .saving import SavedModel
 
 if TYPE_CHECKING:
     from .rewards.meaning import Entailment
@@ -63,7 +62,7 @@ class PreferenceProjection(ZeroLinear):
         return self.GAIN * super().forward(preference.to(self.weight.dtype))
 
 
-class PCMORLModel(PreTrainedModel):
+class PCMORLModel(SavedModel):
     """Turns each input into a group of texts, from faithful (r = 0) to diverse (r = 1)."""
 
     config_class = PCMORLConfig
@@ -82,16 +81,6 @@ class PCMORLModel(PreTrainedModel):
         self.image_processor: Any = None
         self._hub_access: dict[str, Any] = {}
         self.post_init()
-
-    def _init_weights(self, module: nn.Module) -> None:
-        for name, parameter in module.named_parameters(recurse=False):
-            if "bias" in name or isinstance(module, ZeroLinear):
-                init.zeros_(parameter)
-            elif parameter.ndim == 1:
-                init.ones_(parameter)
-            else:
-                gain = 1.0 if isinstance(module, nn.Embedding) else 0.6
-                init.normal_(parameter, std=gain * parameter.shape[1] ** -0.5)
 
     def encode(
         self, input_ids: Tensor | None = None, attention_mask: Tensor | None = None, features: Tensor | None = None
@@ -138,7 +127,8 @@ class PCMORLModel(PreTrainedModel):
         labels: Tensor,
         features: Tensor | None = None,
         pixel_values: Tensor | None = None,
-        r: float | Sequence[float] | Tensor = DEFAULT_R,
+        r: R | None = None,
+        preference: Tensor | None = None,
         noise: Tensor | None = None,
         dropped: Tensor | None = None,
         kl_weight: float = 1.0,
@@ -146,7 +136,8 @@ class PCMORLModel(PreTrainedModel):
         """The MLE loss of (inputs, T) `labels`, right-padded with -100 or the pad token.
 
         `noise`, of shape (inputs, 1, z size), makes the posterior's draw; by default it comes from torch's generator.
-        Where `dropped`, of shape (inputs,), is true, the decoder gets z = 0.
+        Where `dropped`, of shape (inputs,), is true, the decoder gets z = 0. `preference`, of shape (inputs, rewards),
+        stands in place of `r`.
         """
         sources, source_mask = self._checked_inputs(input_ids, attention_mask, features, pixel_values)
         memory = self.backbone.encode(sources, source_mask)
@@ -154,7 +145,8 @@ class PCMORLModel(PreTrainedModel):
             labels, sources, source_mask = labels[:, 1:], sources[:, 1:], source_mask[:, 1:]
         mask = (labels != IGNORED_LABEL) & (labels != self.config.pad_token_id)
         targets = labels.masked_fill(~mask, self.config.pad_token_id)
-        preference = preference_from_r(checked_r(r, len(labels))).to(self.device)
+        if preference is None:
+            preference = preference_of(self.config, r, None, len(labels)).to(self.device)
         if noise is None:
             noise = torch.randn(len(labels), 1, self.latent.size, device=self.device)
         embedded = self.backbone.embed(targets)
@@ -175,7 +167,8 @@ class PCMORLModel(PreTrainedModel):
         *,
         features: Tensor | None = None,
         pixel_values: Tensor | None = None,
-        r: float | Sequence[float] | Tensor = DEFAULT_R,
+        r: R | None = None,
+        preference: Weights | None = None,
         group_size: int = DEFAULT_GROUP_SIZE,
         strategy: str = "top1",
         seed: int | None = None,
@@ -189,7 +182,8 @@ class PCMORLModel(PreTrainedModel):
         Args:
             pixel_values, features: what a captioner reads in place of `input_ids`: its image processor's output, or
                 (inputs, items, feature size) vectors, padded with zeros or under `attention_mask`.
-            r: 0 asks for fidelity and 1 for diversity; one number, or one for each input.
+            r: 0 asks for fidelity and 1 for diversity; one number, or one for each input. By default 0.5.
+            preference: a weight for some of `config.reward_names`. Given `r` too, they share out 1 − r.
             strategy: "top1" keeps each latent's best text; "distinct" takes distinct texts from all their beams;
                 "select" chooses checked paraphrases from a pool, and leaves a row empty where it has too few.
             seed: fixes each input's group, whatever else is in the batch. By default it comes from torch's generator.
@@ -199,24 +193,24 @@ class PCMORLModel(PreTrainedModel):
         """
         settings = search_settings(self, generation_config, generation_fields, strategy, group_size)
         items, mask = self._checked_inputs(input_ids, attention_mask, features, pixel_values)
-        preference = preference_from_r(checked_r(r, len(items))).to(self.device)
+        weights = preference_of(self.config, r, preference, len(items)).to(self.device)
         require(seed is None or isinstance(seed, Integral), "seed", "a whole number", seed)
         seed = int(torch.randint(2**62, ()) if seed is None else seed)
         marks = contents(items, mask)
         random = RowRandom(((seed, mark) for mark in marks), self.device)
-        sources = [[] for _ in marks] if self.config.feature_size else marks  # a picture has no words to copy or keep
+        sources = marks if self.config.task == "paraphrase" else [[] for _ in marks]  # with no words to copy or keep
         if tokenizer is None and not settings.allow_copies:
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
-        if keep and (strategy != "select" or self.config.feature_size):
-            raise InputError("keep needs strategy='select', and a model that reads text")
+        if keep and (strategy != "select" or self.config.task != "paraphrase"):
+            raise InputError("keep needs strategy='select', and a model that paraphrases")
 
         memory = self.backbone.encode(items, mask)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
-        conditions = self.group_conditions(memory, preference, random.normal(slots, self.latent.size))
+        conditions = self.group_conditions(memory, weights, random.normal(slots, self.latent.size))
         limits = settings.limits(default_limits(mask, self.config))
         candidates = search(self.stepper(memory, conditions, limits, settings.processors), settings, random)
         if strategy == "select":
-            all_r, kept = self._diversity(preference).tolist(), checked_keep(keep, len(sources))
+            all_r, kept = self._diversity(weights).tolist(), checked_keep(keep, len(sources))
             groups = selected_groups(self, candidates, sources, all_r, settings.group_size, kept, tokenizer)
         else:
             groups = paper_groups(candidates, sources, settings, tokenizer)
@@ -282,6 +276,20 @@ class PCMORLModel(PreTrainedModel):
 
         return entailment_model(self.config.meaning_model or DEFAULT_MEANING_MODEL, self.device, **self._hub_access)
 
+    def set_rewards(self, names: list[str]) -> None:
+        """Make the preference one over these rewards. What the decoder was shown of any others is forgotten."""
+        if self.preference is not None and names != self.config.reward_names:
+            self.preference = PreferenceProjection(len(names)).to(self.device)
+            nn.init.zeros_(self.preference.weight)
+        self.config.reward_names = names
+        steering: Any = getattr(self.backbone, "steering", None)
+        if self.preference is not None and isinstance(steering, ZeroLinear) and not self.preference.weight.any():
+            # Two layers of zeros in a row would give each other no gradient. One is enough to change nothing.
+            with torch.no_grad():
+                steering.weight[:, self.latent.size :][:, : PreferenceProjection.SIZE] = 0
+                drawn = torch.randn(self.preference.weight.shape, generator=torch.Generator().manual_seed(0))
+                self.preference.weight.copy_(drawn / PreferenceProjection.GAIN)
+
     def set_idf(self, table: Any, documents: int) -> None:
         """Keep a `common_ngrams` table, which `strategy="select"` weighs n-grams by."""
         self.config.idf_size, self.config.idf_documents = len(table), documents
@@ -297,17 +305,10 @@ class PCMORLModel(PreTrainedModel):
     def can_generate(cls) -> bool:
         return True
 
-    @classmethod
-    def register_for_auto_class(cls, auto_class: Any = "AutoModel") -> None:
-        """Do nothing: transformers would copy this file, without the subpackages it needs, into every later save."""
-
     def save_pretrained(self, save_directory: str | Path, is_main_process: bool = True, **kwargs: Any) -> None:
-        self.config.auto_map = remote_code.AUTO_MAP
         if self.config.lora_rank:
             weights = kwargs.get("state_dict") or self.state_dict()
             kwargs["state_dict"] = {name: value for name, value in weights.items() if not is_pretrained(name)}
         super().save_pretrained(save_directory, is_main_process=is_main_process, **kwargs)
-        if is_main_process:
-            remote_code.write_loader(save_directory)
-            if self.image_processor is not None:
-                self.image_processor.save_pretrained(save_directory)
+        if is_main_process and self.image_processor is not None:
+            self.image_processor.save_pretrained(save_directory)

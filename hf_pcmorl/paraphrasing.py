@@ -6,17 +6,16 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
 from .bulk import Generated, check_texts, encode_sources, encode_texts, generate_texts
 from .data.representable import round_trips
-from .decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R, check_count
+from .decoding.settings import DEFAULT_GROUP_SIZE, check_count
 from .errors import InputError
 from .grouping import Keep, checked_keep
 from .modeling_pcmorl import PCMORLModel
 from .ngrams.words import is_copy, words
-from .preference import checked_r
+from .preference import DEFAULT_R, R, Weights, checked_r, split_preference
 from .text.facts import NUMBER, names
 from .text.sentences import split_sentences
 from .text.stand_ins import Masked, fragile_spans, mask, occurrences, phrase_pattern
@@ -38,7 +37,7 @@ def paraphrase(
     model: PCMORLModel,
     tokenizer: PreTrainedTokenizerBase,
     texts: Sequence[str],
-    r: float | Sequence[float] | Tensor = DEFAULT_R,
+    r: R = DEFAULT_R,
     group_size: int = DEFAULT_GROUP_SIZE,
     keep: Sequence[Sequence[str]] | None = None,
     seed: int | None = None,
@@ -140,14 +139,17 @@ def generate_groups(
     strategy: str = "select",
     keep: Keep = None,
     cached: bool = False,
+    r: R | None = None,
+    preference: Weights | None = None,
     **options: Any,
 ) -> Generated:
-    """Checked paraphrases or captions under "select"; under the paper's strategies, the model's own texts."""
-    if strategy == "select" and not model.config.feature_size:
+    """Checked texts under "select"; under the paper's strategies, the model's own texts."""
+    options["r"], options["preference"] = split_preference(model.config, r, preference)
+    if strategy == "select" and model.config.task == "paraphrase":
         groups = paraphrase(model, tokenizer, inputs, keep=checked_keep(keep, len(inputs)), **options)
         return Generated(groups, [[True] * len(group) for group in groups])
     if keep:
-        raise InputError("keep needs strategy='select', and a model that reads text")
+        raise InputError("keep needs strategy='select', and a model that paraphrases")
     sources = encode_sources(model, tokenizer, inputs, cached)
     generated = generate_texts(model, tokenizer, sources, strategy=strategy, **options)
     if strategy != "select":

@@ -37,14 +37,16 @@ class GroupPipeline(Pipeline):
         self._forward_params = defaults
 
     def __call__(self, inputs: Any, **options: Any) -> list[str] | list[list[str]]:
-        """A list of texts for one text or picture; for many, a list of such lists, in order."""
-        reads_pictures = self.model.config.feature_size
+        """A list of texts for one text, picture or recipe; for many, a list of such lists, in order."""
+        task = self.model.config.task
+        reads_pictures = task == "caption"
         is_array = isinstance(inputs, np.ndarray) and inputs.dtype.kind in "fiu" and inputs.ndim <= 3
-        is_one = (
-            isinstance(inputs, str | PathLike | Image)
-            or reads_pictures
-            and (is_array or isinstance(inputs, bytes | IOBase))
+        is_own = (
+            is_array or isinstance(inputs, bytes | IOBase)
+            if reads_pictures
+            else task == "recipe" and isinstance(inputs, Mapping)
         )
+        is_one = is_own or isinstance(inputs, str | PathLike | Image)
         if not is_one and (isinstance(inputs, Mapping | bytes) or not isinstance(inputs, Iterable)):
             kind = "picture" if reads_pictures else "text"
             raise InputError(f"the input must be a {kind} or a list of {kind}s, got {inputs!r:.60}")
@@ -52,7 +54,10 @@ class GroupPipeline(Pipeline):
         listed = [inputs] if is_one else list(inputs)
         if not reads_pictures:
             _refuse_pictures(listed)
-        groups = self.run_single(listed, {}, self._forward_params | options, {})
+        defaults = dict(self._forward_params)
+        if options.keys() & {"r", "preference"}:  # these two say one thing, so a call's own replace both defaults
+            defaults |= {"r": None, "preference": None}
+        groups = self.run_single(listed, {}, defaults | options, {})
         return groups[0] if is_one else groups
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:

@@ -6,6 +6,7 @@ from ..configuration_pcmorl import PCMORLConfig
 from .interface import Backbone, DecoderState, Memory
 from .lstm_attention import LSTMAttention
 from .pretrained import Pretrained
+from .recipe import Recipe
 from .transformer import Transformer
 from .xlan import XLAN
 
@@ -13,6 +14,7 @@ BACKBONES: dict[str, Callable[[PCMORLConfig, int], Backbone]] = {
     "xlan": XLAN,
     "lstm_attention": LSTMAttention,
     "transformer": Transformer,
+    "recipe": Recipe,
     "pretrained": Pretrained,
 }
 

@@ -10,10 +10,10 @@ from typer import Option
 from ..data.readers import Reading, read_data
 from ..data.rows import seeded_subset
 from ..data.tables import read_settings
-from ..decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R
+from ..decoding.settings import DEFAULT_GROUP_SIZE
 from ..errors import InputError, require
 from ..loading import BUNDLED
-from ..preference import checked_r
+from ..preference import DEFAULT_R, checked_r
 from . import options
 
 _DEFAULT_SWEEP = [step / 10 for step in range(11)]
@@ -34,6 +34,7 @@ def evaluate(
     limit: Annotated[int | None, Option(help="Score a fixed random sample of this many rows.")] = None,
     ptb: options.Ptb = False,
     bertscore: options.BertScore = None,
+    lexicon: options.Lexicon = None,
     output_dir: Annotated[Path | None, Option(help="For the scores, outputs and plot. Default: a new folder.")] = None,
     split: options.Split = None,
     image_dir: options.ImageDir = None,
@@ -64,12 +65,12 @@ def evaluate(
     require(limit is None or limit >= 2, "--limit", "at least 2", limit)
     pipe = pipeline(model, device)
     task = pipe.model.config.task
-    reading = Reading(source_column, references_column, task == "caption", task, image_dir, features, split)
+    reading = Reading(source_column, references_column, task != "paraphrase", task, image_dir, features, split)
     known = read_data(data, reading)
     if len(known.rows) < 2:
         raise InputError(f"CIDEr needs at least 2 inputs, and {data} has 1; if that is its test split, see --split")
-    rows, ids = (seeded_subset(list[Any](column), limit or len(column), seed=0) for column in known)
-    sweep = Sweep(pipe.model, pipe.tokenizer, rows, ptb=ptb, bertscore=bertscore)
+    rows, ids = (seeded_subset(list[Any](column), limit or len(column), seed=0) for column in known[:2])
+    sweep = Sweep(pipe.model, pipe.tokenizer, rows, ptb=ptb, bertscore=bertscore, lexicon=lexicon)
     if output_dir is not None:
         options.output_folder(output_dir)  # fails now, not after the sweep
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ..data.predictions import check_coco_results, write_coco_results
 from ..data.readers import Reading, read_inputs
-from ..decoding.settings import DEFAULT_GROUP_SIZE, DEFAULT_R
+from ..decoding.settings import DEFAULT_GROUP_SIZE
 from ..errors import InputError
 from ..loading import BUNDLED
 from ..pictures.picture import Picture, as_picture, names_picture, require_files
@@ -20,7 +20,8 @@ def generate(
     texts: Annotated[list[str] | None, Argument(help="Texts, or pictures' paths.", show_default=False)] = None,
     model: options.Model = BUNDLED,
     input_file: Annotated[Path | None, Option("--input", help="A file of inputs, or a folder of pictures.")] = None,
-    r: Annotated[float, Option("--r", help="From 0, faithful, to 1, diverse.")] = DEFAULT_R,
+    r: Annotated[float | None, Option("--r", help="From 0, faithful, to 1, diverse. Default: 0.5.")] = None,
+    preference: Annotated[str | None, Option(help="Weights of the model's rewards: cider=0.5,order=0.5.")] = None,
     group_size: options.GroupSize = DEFAULT_GROUP_SIZE,
     seed: Annotated[int | None, Option(help="Makes the outputs repeatable.")] = None,
     strategy: options.Strategy = "select",
@@ -39,7 +40,8 @@ def generate(
     """Write a group of texts for each input."""
     from ..pipelines import NEEDS_CAPTIONER, pipeline
 
-    checked_r(r, 1)
+    checked_r(r or 0, 1)
+    weights = None if preference is None else _weights(preference)
     sources: list[Any] = [as_picture(text, 0) if names_picture(text) else text for text in texts or []]
     require_files([source for source in sources if isinstance(source, Picture)])
     if not sources and input_file is None:
@@ -53,7 +55,9 @@ def generate(
         sources, ids = sources + [row.source for row in data.rows], ids + data.ids
     if coco is not None:
         check_coco_results(coco, ids)
-    search = options.given(num_beams=num_beams, max_new_tokens=max_new_tokens, keep=keep, strict=strict)
+    search = options.given(
+        num_beams=num_beams, max_new_tokens=max_new_tokens, keep=keep, strict=strict, preference=weights
+    )
     groups: Any = pipe(sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search)
     for source, outputs in zip(sources, groups, strict=True):
         if as_json:
@@ -62,3 +66,10 @@ def generate(
             print(source, *(f"  {output}" for output in outputs or [f"(no {task})"]), sep="\n")
     if coco is not None:
         write_coco_results(coco, ids, groups)
+
+
+def _weights(typed: str) -> dict[str, float]:
+    try:
+        return {name.strip(): float(weight) for name, weight in (part.split("=") for part in typed.split(","))}
+    except ValueError:
+        raise InputError(f"--preference must be like cider=0.5,order=0.5, got {typed!r}") from None

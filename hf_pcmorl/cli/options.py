@@ -11,6 +11,7 @@ Split = Annotated[str | None, Option(help="train, validation or test (the defaul
 ImageDir = Annotated[Path | None, Option("--image-dir", "--image_dir", help="The pictures, if not beside the data.")]
 Features = Annotated[Path | None, Option(help="Region features: a TSV file, or a folder of .npy or .npz files.")]
 Ptb = Annotated[bool, Option("--ptb", help="The COCO kit's tokens, and METEOR. Needs Java.")]
+Lexicon = Annotated[Path | None, Option(help="Add action and state-change BLEU, by this JSON file of verbs.")]
 BertScore = Annotated[str | None, Option(help="Add BERTScore by this model, such as roberta-large.")]
 SourceColumn = Annotated[str | None, Option(help="The column of sources, if it has no usual name.")]
 ReferencesColumn = Annotated[str | None, Option(help="The column of references, if it has no usual name.")]

@@ -22,6 +22,7 @@ def score(
     task: Annotated[str, Option(help="paraphrase: each picture's first caption is the source of its others.")] = "auto",
     ptb: options.Ptb = False,
     bertscore: options.BertScore = None,
+    lexicon: options.Lexicon = None,
     output_dir: Annotated[Path | None, Option(help="For the JSON and the plot. Default: a new folder.")] = None,
     source_column: options.SourceColumn = None,
     references_column: options.ReferencesColumn = None,
@@ -39,7 +40,8 @@ def score(
         known = as_paraphrases(str(data), known)
     answers = {name: read_predictions(path, known) for name, path in files.items()}
     places = _shared_rows(answers, known)
-    scorer = Scorer.of_rows([known.rows[at] for at in places], ptb=ptb, bertscore=bertscore)
+    rows, are_paraphrases = [known.rows[at] for at in places], not (known.has_pictures or known.are_recipes)
+    scorer = Scorer.of_rows(rows, are_paraphrases, ptb=ptb, bertscore=bertscore, lexicon=lexicon)
     systems = {
         name: {label: scorer.with_inputs([own[at] for at in places]) for label, own in points.items()}
         for name, points in answers.items()

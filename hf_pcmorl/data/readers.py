@@ -21,6 +21,7 @@ from .columns import (
     texts_of,
 )
 from .picture_rows import Places, as_paraphrases, folder_of_pictures, picture_column, picture_rows, with_features
+from .recipes import DIRECTION_KEYS, is_recipe, recipe_rows
 from .rows import Data, Row
 from .tables import TABLE_FORMATS, Record, format_of, possible_headers, read_lines, read_records
 
@@ -60,7 +61,7 @@ def read_sources(path: str | Path, source_column: str | None = None) -> list[str
 
 def read_inputs(path: Path, reading: Reading) -> Data:
     """What to generate for. Of a table of texts, that is every source, whatever its other columns hold."""
-    if reading.task == "caption" or reading.split or path.is_dir() or published_set(path, Places(path, None)):
+    if reading.task != "paraphrase" or reading.split or path.is_dir() or published_set(path, Places(path, None)):
         return read_data(path, reading)
     sources = read_sources(path, reading.source_column)
     return Data([Row(source, []) for source in sources], [str(number + 1) for number in range(len(sources))])
@@ -73,7 +74,7 @@ def read_data(path: str | Path, reading: Reading, split: str = "test") -> Data:
 
 def take_split(name: str, splits: Mapping[str, Data], reading: Reading, split: str) -> Data:
     """One of `splits`, as the task reads it."""
-    require_choice("task", reading.task, ["auto", "caption", "paraphrase"])
+    require_choice("task", reading.task, ["auto", "caption", "paraphrase", "recipe"])
     if reading.split and WHOLE in splits:
         raise InputError(f"{name} has no splits, so none is named {reading.split}: leave out --split")
     split = reading.split or split
@@ -81,6 +82,8 @@ def take_split(name: str, splits: Mapping[str, Data], reading: Reading, split: s
         raise InputError(f"{name} has no {split} split, only {', '.join(splits)}")
     if not data.rows:
         raise InputError(f"{name} has no rows")
+    if data.has_pictures and reading.task == "recipe":
+        raise InputError(f"{name} holds pictures, not recipes")
     if not data.has_pictures:
         if reading.task == "caption" or reading.features or reading.image_dir:
             raise InputError(f"{name} holds texts, not pictures: it has no column {' or '.join(PICTURE_KEYS)}")
@@ -101,7 +104,9 @@ def read_splits(path: Path, reading: Reading) -> dict[str, Data]:
     if not (reading.needs_references or reading.source_column or reading.references_column) and _is_plain_lines(path):
         records: Iterable[Record] = (Record(str(path), {"source": line}) for line in read_sources(path))
     else:
-        records = read_records(path, keys_for(reading.source_column, (*SOURCE_KEYS, _ALL_TEXTS_KEY, *PICTURE_KEYS)))
+        records = read_records(
+            path, keys_for(reading.source_column, (*SOURCE_KEYS, _ALL_TEXTS_KEY, *PICTURE_KEYS, "ingredients"))
+        )
     return {WHOLE: data_from(str(path), records, reading, places)}
 
 
@@ -129,6 +134,9 @@ def data_from(name: str, records: Iterable[Record], reading: Reading, places: Pl
     records = iter(records)
     if (first := next(records, None)) is None:
         return Data([], [])
+    if is_recipe(first) and not reading.source_column:
+        keys = keys_for(reading.references_column, DIRECTION_KEYS)
+        return recipe_rows(chain([first], records), keys, reading.needs_references)
     if column := picture_column(first, reading.source_column, reading.task == "caption"):
         return picture_rows(chain([first], records), column, reading.references_column, places)
     return _text_rows(name, chain([first], records), reading)

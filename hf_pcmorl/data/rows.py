@@ -32,6 +32,7 @@ class Data(NamedTuple):
 
     rows: list[Row]
     ids: list[str]
+    are_recipes: bool = False
 
     @property
     def has_pictures(self) -> bool:

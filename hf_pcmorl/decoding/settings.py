@@ -12,7 +12,6 @@ from transformers import GenerationConfig, PreTrainedModel
 from ..configuration_pcmorl import PCMORLConfig
 from ..errors import InputError, require, require_choice, unknown_name
 
-DEFAULT_R = 0.5
 DEFAULT_GROUP_SIZE = 5
 MAX_GROUP_SIZE = 256
 MAX_BEAMS = 256
@@ -21,7 +20,7 @@ STRATEGIES = ("top1", "distinct", "select")
 DISTINCT_BEAMS = 5  # the paper's M
 POOL_BEAMS = 4
 COPYLESS_BEAMS = 3
-_CAPTION_TOKENS = 63
+_OUTPUT_TOKENS = {"caption": 64, "recipe": 384}
 
 # Values that ask for nothing, so any search honours them.
 _NEUTRAL: dict[str, tuple[Any, ...]] = {
@@ -105,7 +104,8 @@ class SearchSettings:
 def default_limits(source_mask: Tensor, config: PCMORLConfig) -> Tensor:
     """Room for each output. It follows the output's own source, so that a batch's other rows change nothing."""
     lengths = source_mask.sum(1)
-    return torch.full_like(lengths, _CAPTION_TOKENS) if config.feature_size else 2 * lengths + 24
+    most = config.max_output_tokens or _OUTPUT_TOKENS.get(config.task)
+    return torch.full_like(lengths, most - 1) if most else 2 * lengths + 24  # generation adds its least length, 1
 
 
 def check_count(name: str, value: Any, least: int, most: int) -> int:

@@ -35,8 +35,8 @@ class Sweep:
         self.sources = [row.source for row in rows]
         self.has_references = bool(rows[0].references)
         if not self.has_references and any(scoring.values()):
-            raise InputError("PTB scores and BERTScore need references, and the data has none")
-        self.scorer = Scorer.of_rows(rows, **scoring)
+            raise InputError("--ptb, --bertscore and --lexicon need references, and the data has none")
+        self.scorer = Scorer.of_rows(rows, model.config.task == "paraphrase", **scoring)
 
     def at(self, r: float, strategy: str, group_size: int = DEFAULT_GROUP_SIZE, **generation: Any) -> Point:
         generated = generate_groups(
@@ -55,7 +55,9 @@ class Sweep:
     def report(self, points: Sequence[Point]) -> dict[str, Any]:
         """The points' scores as plain data and, given references, the score of simply copying the input."""
         report = {"inputs": len(self.rows), "frontier": [{"r": point.r} | point.scores for point in points]}
-        return report | ({"copy_input": self.scorer.copy_input} if self.has_references and self.rows[0].text else {})
+        return report | (
+            {"copy_input": self.scorer.copy_input} if self.has_references and self.scorer.copy_input else {}
+        )
 
     def _against_sources(self, groups: list[list[str]]) -> Scores:
         pairs = [(row.text, text) for row, group in zip(self.rows, groups, strict=True) for text in group]

@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from ..bertscore import BertScore
 from ..data.rows import Row
 from ..errors import InputError, require
 from ..ngrams.cider import cider_d, self_cider
-from ..ngrams.counts import ORDERS, count_ngrams, distinct_shares, starts_of
+from ..ngrams.counts import ORDERS, Texts, count_ngrams, distinct_shares, starts_of
 from ..ngrams.idf import IDF, Vectors
 from ..ngrams.overlap import bleu_statistics, corpus_bleu, rouge_l
 from ..ngrams.words import is_copy, words
-from .bertscore import BertScore
+from ..text.sentences import repeated_share
+from .actions import Lexicon
 from .coco_kit import meteor, ptb_tokens
 
 Scores = dict[str, float | None]
@@ -28,6 +30,7 @@ def score(
     tokenize: Tokenize = words,
     ptb: bool = False,
     bertscore: str | None = None,
+    lexicon: Any = None,
 ) -> Scores:
     """Score one group of texts for each input against that input's references.
 
@@ -35,10 +38,11 @@ def score(
     `distinct2`, `empty_share` and, given `sources`, `copy_share`, each 100 × its usual value. Fidelity is the mean over
     a group, never its best. IDF comes from `references`. Pass `tokenize=str.split` for texts that are tokenised
     already. `ptb` takes the COCO kit's tokens and adds `meteor`; `bertscore` names a model, and adds that score.
+    `lexicon`, a JSON file or a dict of verbs to their changes of state, adds action and state-change BLEU.
     """
     groups, references = _checked_lists("groups", groups), _checked_lists("references", references)
     _require_as_many(len(groups), len(references))
-    return Scorer(references, sources, tokenize, ptb, bertscore)(groups)
+    return Scorer(references, sources, tokenize, ptb, bertscore, lexicon)(groups)
 
 
 class Scorer:
@@ -51,6 +55,7 @@ class Scorer:
         tokenize: Tokenize = words,
         ptb: bool = False,
         bertscore: str | None = None,
+        lexicon: Any = None,
     ) -> None:
         references = _checked_lists("references", references)
         if [] in references:
@@ -68,11 +73,16 @@ class Scorer:
         self._idf = IDF(counted, self._starts)
         self._references = self._idf.weigh(counted)
         self._bertscore = BertScore(bertscore) if bertscore else None
+        self._discourse: dict[str, tuple[Tokenize, Texts]] = {}
+        if lexicon is not None:
+            verbs = Lexicon(lexicon)
+            for name, read in (("action", verbs.actions), ("state", verbs.state_changes)):
+                self._discourse[name] = read, count_ngrams(read(text) for texts in references for text in texts)
 
     @classmethod
-    def of_rows(cls, rows: Sequence[Row], **options: Any) -> "Scorer":
+    def of_rows(cls, rows: Sequence[Row], are_paraphrases: bool, **options: Any) -> "Scorer":
         """A row with no references stands as its own."""
-        sources = [row.text for row in rows] if rows[0].text else None
+        sources = [row.text for row in rows] if are_paraphrases else None
         return cls([row.references or [row.text] for row in rows], sources, **options)
 
     def __call__(self, groups: Sequence[Sequence[str]]) -> Scores:
@@ -103,6 +113,9 @@ class Scorer:
             per_text["copy_share"] = list(map(is_copy, text_words, (self._source_words[at] for at in owners.tolist())))
         if self._bertscore is not None:
             per_text |= self._bertscore(texts, [self._reference_texts[owner] for owner in owners])
+        if self._discourse:
+            per_text["repeat_share"] = list(map(repeated_share, texts))
+            per_text["words"] = np.diff(outputs.texts.word_starts) / 100
         per_input = {name: 100 * np.bincount(owners, values) / sizes for name, values in per_text.items()}
         per_input |= {f"distinct{order}": 100 * distinct_shares(outputs.texts, owners, order) for order in (1, 2)}
 
@@ -119,12 +132,22 @@ class Scorer:
             per_input["self_cider"] = 100 * _diversity(outputs, starts)
             mutual = bleu_statistics(outputs.texts, outputs.texts, starts, owners, True)
             scores["mbleu4"] = float(over_slots(lambda rows: corpus_bleu(mutual[rows])[-1], least=2))
+        for name, counts in self.discourse_statistics(texts, owners).items():
+            values = over_slots(lambda rows, counts=counts: corpus_bleu(counts[rows]))  # type: ignore[misc]
+            scores |= {f"{name}_bleu{order}": float(values[order - 1]) for order in (1, ORDERS)}
         if self._ptb:
             truths = [self._reference_words[self._starts[owner] : self._starts[owner + 1]] for owner in owners]
             scores["meteor"] = float(
                 over_slots(lambda rows: meteor([text_words[at] for at in rows], [truths[at] for at in rows]))
             )
         return scores | {name: float(values.mean()) for name, values in per_input.items()}, per_input
+
+    def discourse_statistics(self, texts: Sequence[str], owners: np.ndarray) -> dict[str, np.ndarray]:
+        """BLEU's counts over each text's actions, and over its changes of state, against the input `owners[text]`."""
+        return {
+            name: bleu_statistics(count_ngrams(map(read, texts)), truths, self._starts, owners, False)
+            for name, (read, truths) in self._discourse.items()
+        }
 
     def _split(self, texts: Sequence[str]) -> Sequence[Sequence[str]]:
         return ptb_tokens(texts) if self._ptb else list(map(self._tokenize, texts))

@@ -2,5 +2,18 @@
 
 from .meaning import DistanceReward, MeaningReward
 from .ngram import CiderReward, SelfCiderReward, training_idf
+from .others import BertScoreReward, BleuReward, LengthReward, RougeReward
+from .teacher import TeacherReward
 
-__all__ = ["CiderReward", "DistanceReward", "MeaningReward", "SelfCiderReward", "training_idf"]
+__all__ = [
+    "BertScoreReward",
+    "BleuReward",
+    "CiderReward",
+    "DistanceReward",
+    "LengthReward",
+    "MeaningReward",
+    "RougeReward",
+    "SelfCiderReward",
+    "TeacherReward",
+    "training_idf",
+]

@@ -9,13 +9,15 @@ each thing to score. Its `level` attribute says what those things are and what i
 """
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
 from ..errors import require_choice
+from ..ngrams.words import is_copy, words
 
 Reward = Callable[..., Any]
 
@@ -28,6 +30,13 @@ class Groups:
     finished: list[list[bool]]  # whether each text ended with EOS
     sources: Sequence[str]
     references: Sequence[Sequence[str]]
+
+
+def is_paid(outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None) -> np.ndarray:
+    """Whether each output is finished, has words, and is no copy of its source."""
+    flags = finished or [True] * len(outputs)
+    cases = zip(map(words, outputs), map(words, sources), flags, strict=True)
+    return np.array([ended and bool(output) and not is_copy(output, source) for output, source, ended in cases], bool)
 
 
 def level_of(reward: Reward) -> str:
@@ -52,7 +61,21 @@ def call_reward(reward: Reward, groups: Groups) -> Any:
     keywords["references"] = [groups.references[owner] for owner in owners]
     wanted = inspect.signature(reward).parameters
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in wanted.values())
-    return reward(**{name: value for name, value in keywords.items() if takes_all or name in wanted})
+    returned = reward(**{name: value for name, value in keywords.items() if takes_all or name in wanted})
+    return _checked(returned, len(owners), level_of(reward))
+
+
+def _checked(returned: Any, outputs: int, level: str) -> Any:
+    returned = returned.tolist() if hasattr(returned, "tolist") else returned  # a tensor may be on any device
+    if not isinstance(returned, Sequence) or len(returned) != outputs:
+        raise ValueError(f"it must return a list with an entry for each of its {outputs} outputs, not {returned!r:.60}")
+    for entry in returned:
+        parts = [value for _, value in entry] if level == "sentence" else [entry]
+        if not all(
+            np.ndim(value) == 0 and isinstance(value, SupportsFloat) and math.isfinite(value) for value in parts
+        ):
+            raise ValueError(f"it must give finite numbers, not {entry!r:.60}")
+    return returned if level == "sentence" else list(map(float, returned))
 
 
 def per_input(reward: Reward, returned: Any, inputs: int) -> np.ndarray:

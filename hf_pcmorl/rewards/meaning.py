@@ -11,8 +11,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from ..batching import bounded_runs, cells
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..errors import InputError
-from ..ngrams.words import edit_share, is_copy, words
+from ..ngrams.words import edit_share, words
 from ..quiet import quiet_transformers
+from .interface import is_paid
 
 _BATCH_TOKENS = 2000
 
@@ -60,12 +61,6 @@ def entailment_model(name_or_path: str, device: torch.device, **hub_options: Any
     return Entailment(name_or_path, device, **hub_options)
 
 
-def _is_paid(outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None) -> np.ndarray:
-    flags = finished or [True] * len(outputs)
-    cases = zip(map(words, outputs), map(words, sources), flags, strict=True)
-    return np.array([ended and bool(output) and not is_copy(output, source) for output, source, ended in cases], bool)
-
-
 class MeaningReward:
     """The probability, from 0 to 1, that output and source entail each other. A copy or an unfinished text earns 0."""
 
@@ -75,7 +70,7 @@ class MeaningReward:
     def __call__(
         self, outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None = None
     ) -> np.ndarray:
-        paid, values = _is_paid(outputs, sources, finished), np.zeros(len(outputs))
+        paid, values = is_paid(outputs, sources, finished), np.zeros(len(outputs))
         values[paid] = self.entailment.both_ways([(sources[at], outputs[at]) for at in paid.nonzero()[0].tolist()])
         return values
 
@@ -96,4 +91,4 @@ class DistanceReward:
         self, outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None = None
     ) -> np.ndarray:
         shares = np.array(list(map(edit_share, map(words, outputs), map(words, sources))))
-        return np.minimum(shares / self.enough, 1) * _is_paid(outputs, sources, finished)
+        return np.minimum(shares / self.enough, 1) * is_paid(outputs, sources, finished)

@@ -7,7 +7,7 @@ import numpy as np
 from ..ngrams.idf import IDF
 from ..ngrams.words import words
 from .choice import Candidate, Pool
-from .screening import Screen, caption_fault
+from .screening import OWN_FAULTS, Screen
 
 Meaning = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # (source, text) pairs to values from 0 to 1
 
@@ -15,26 +15,23 @@ LEAST_MEANING = 0.9  # the default model gives nearly every good paraphrase more
 
 
 def select_groups(
-    sources: Sequence[str | None],
+    sources: Sequence[str],
     pools: Sequence[Sequence[Candidate]],
     r: Sequence[float],
     group_size: int,
     keep: Sequence[Sequence[str]],
     idf: IDF,
     meaning: Meaning | None,
+    task: str = "paraphrase",
 ) -> list[list[Candidate]]:
-    """Up to `group_size` candidates for each source, no two with the same words. A picture's source is None."""
+    """Up to `group_size` candidates for each source, no two with the same words. Only a paraphrase has a source."""
     candidates = [_distinct(pool) for pool in pools]
-    faults = [
-        caption_fault if source is None else Screen(source, kept).fault
-        for source, kept in zip(sources, keep, strict=True)
-    ]
-    texts = [source or "" for source in sources]
+    faults = [OWN_FAULTS.get(task) or Screen(source, kept).fault for source, kept in zip(sources, keep, strict=True)]
     allowed = [
         np.array([fault(candidate.text) is None for candidate in pool], dtype=bool)
         for fault, pool in zip(faults, candidates, strict=True)
     ]
-    scored = {at: Pool(texts[at], pool, idf) for at, pool in enumerate(candidates) if allowed[at].any()}
+    scored = {at: Pool(sources[at], pool, idf) for at, pool in enumerate(candidates) if allowed[at].any()}
     groups: list[Sequence[int]] = [[] for _ in sources]
     # The meaning model is slow, so it sees only what gets chosen. A refusal makes its input choose again.
     confirmed: set[tuple[int, int]] = set()
@@ -45,7 +42,7 @@ def select_groups(
         if meaning is None:
             break
         new = [(at, index) for at in undecided for index in groups[at] if (at, index) not in confirmed]
-        values = meaning([(texts[at], candidates[at][index].text) for at, index in new])
+        values = meaning([(sources[at], candidates[at][index].text) for at, index in new])
         for (at, index), value in zip(new, values, strict=True):
             allowed[at][index] = value >= LEAST_MEANING
         confirmed.update(new)

@@ -7,6 +7,7 @@ import regex
 
 from ..ngrams.words import is_copy, words
 from ..text.facts import Facts, english_share
+from ..text.sentences import repeated_share
 from ..text.stand_ins import phrase_pattern
 
 _SHORTEST, _LONGEST, _SLACK_WORDS = 0.55, 1.5, 3
@@ -51,9 +52,16 @@ class Screen:
         return any(count > max(1, self._words.count(word)) for word, count in counts.items())
 
 
-def caption_fault(text: str) -> str | None:
+def _caption_fault(text: str) -> str | None:
     text_words = words(text)
     return "junk" if not text_words or _stutters(text_words) or _unpaired(text) or "\ufffd" in text else None
+
+
+def _recipe_fault(text: str) -> str | None:
+    return "junk" if not words(text) or repeated_share(text) or "\ufffd" in text else None
+
+
+OWN_FAULTS = {"caption": _caption_fault, "recipe": _recipe_fault}  # of the tasks whose source is no guide
 
 
 def _stutters(text_words: Sequence[str]) -> int:

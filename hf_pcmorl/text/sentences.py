@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 import regex
 import sentencex
 
+from ..ngrams.words import words
 from .facts import VERBATIM
 
 # A line break ends a sentence, unless the line was wrapped in the middle of one.
@@ -26,6 +27,22 @@ def split_sentences(text: str, whole: Iterable[tuple[int, int]] = ()) -> list[st
             blanked[start:end] = "X" * (end - start)
     bounds = [0, *accumulate(map(len, _pieces("".join(blanked))))]
     return [text[start:end] for start, end in pairwise(bounds)]
+
+
+def sentence_ends(text: str) -> list[int]:
+    """The offset after each sentence, for texts whose pieces need not be put together again. A line break ends one."""
+    ends, start = [], 0
+    for line in text.split("\n"):
+        if line.strip():
+            ends += [start + end for end in accumulate(map(len, _segments(line)))]
+        start += len(line) + 1
+    return ends
+
+
+def repeated_share(text: str) -> float:
+    """The share of a text's sentences that have the words of an earlier one."""
+    sentences = [tuple(words(text[start:end])) for start, end in pairwise([0, *sentence_ends(text)])]
+    return 1 - len(set(sentences)) / len(sentences) if sentences else 0.0
 
 
 def _pieces(text: str) -> list[str]:

@@ -9,9 +9,7 @@ from ..errors import InputError, require, require_choice
 
 @dataclass
 class TrainingArguments:
-    needs_references: ClassVar[bool] = True
-    # From scratch, under LoRA, and for a pretrained backbone tuned in full.
-    default_learning_rates: ClassVar[tuple[float, float, float]] = (5e-3, 1e-3, 1e-4)
+    config_class: ClassVar[type]  # whose fields are flags too
 
     output_dir: str | None = None
     model_name_or_path: str | None = None
@@ -22,10 +20,6 @@ class TrainingArguments:
     dataset_config_name: str | None = None
     source_column: str | None = None
     references_column: str | None = None
-    task: str = "auto"
-    image_dir: str | None = None
-    features: str | None = None
-    both_directions: bool = True
 
     seed: int = 0
     batch_size: int = 128
@@ -39,7 +33,6 @@ class TrainingArguments:
     weight_decay: float = 0.01
     adam_beta2: float = 0.98
     max_grad_norm: float = 1.0
-    latent_dropout: float = 0.25
     mixed_precision: str = "auto"
     num_threads: int | None = None
 
@@ -47,9 +40,6 @@ class TrainingArguments:
     save_steps: int = 500
     save_total_limit: int = 2
     report_to: list[str] = field(default_factory=list)
-    group_size: int = 5
-    num_beams: int | None = None
-    validation_r: list[float] = field(default_factory=lambda: [0.0, 0.5, 0.9])
     max_validation_rows: int = 500
 
     push_to_hub: bool = False
@@ -63,20 +53,13 @@ class TrainingArguments:
             raise InputError("give exactly one of --train_file and --dataset_name")
         self._require_above(0, "batch_size", "gradient_accumulation_steps", "max_steps", "num_train_epochs")
         self._require_above(0, "learning_rate", "max_grad_norm", "num_threads", "logging_steps", "save_steps")
-        self._require_above(0, "save_total_limit", "group_size", "num_beams")
+        self._require_above(0, "save_total_limit")
         self._require_above(1, "max_validation_rows")
         self._require_not_negative("seed", "warmup_steps", "weight_decay")
         require(0 <= self.adam_beta2 < 1, "adam_beta2", "in [0, 1)", self.adam_beta2)
-        require(0 <= self.latent_dropout < 1, "latent_dropout", "in [0, 1)", self.latent_dropout)
-        require(all(0 <= r <= 1 for r in self.validation_r), "validation_r", "in [0, 1]", self.validation_r)
         require_choice("optim", self.optim, ["adamw", "muon"])
         require_choice("lr_scheduler_type", self.lr_scheduler_type, ["linear", "cosine", "constant", "inverse_sqrt"])
         require_choice("mixed_precision", self.mixed_precision, ["auto", "no", "bf16", "fp16"])
-
-    def for_model(self, config: PCMORLConfig) -> "TrainingArguments":
-        """These arguments, with the learning rate that suits the model if none was given."""
-        kind = 0 if config.backbone != "pretrained" else 1 if config.lora_rank else 2
-        return replace(self, learning_rate=self.learning_rate or self.default_learning_rates[kind])
 
     def _require_above(self, bound: int, *names: str) -> None:
         for name in names:
@@ -87,3 +70,31 @@ class TrainingArguments:
         for name in names:
             value = getattr(self, name)
             require(value is None or value >= 0, name, "at least 0", value)
+
+
+@dataclass
+class GeneratorArguments(TrainingArguments):
+    config_class: ClassVar[type] = PCMORLConfig
+    needs_references: ClassVar[bool] = True
+    # From scratch, under LoRA, and for a pretrained backbone tuned in full.
+    default_learning_rates: ClassVar[tuple[float, float, float]] = (5e-3, 1e-3, 1e-4)
+
+    task: str = "auto"
+    image_dir: str | None = None
+    features: str | None = None
+    both_directions: bool = True
+    latent_dropout: float = 0.25
+    group_size: int = 5
+    num_beams: int | None = None
+    validation_r: list[float] = field(default_factory=lambda: [0.0, 0.5, 0.9])
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._require_above(0, "group_size", "num_beams")
+        require(0 <= self.latent_dropout < 1, "latent_dropout", "in [0, 1)", self.latent_dropout)
+        require(all(0 <= r <= 1 for r in self.validation_r), "validation_r", "in [0, 1]", self.validation_r)
+
+    def for_model(self, config: PCMORLConfig) -> "GeneratorArguments":
+        """These arguments, with the learning rate that suits the model if none was given."""
+        kind = 0 if config.backbone != "pretrained" else 1 if config.lora_rank else 2
+        return replace(self, learning_rate=self.learning_rate or self.default_learning_rates[kind])

@@ -1,14 +1,15 @@
 """The card that is saved with a model. It holds neither the user's texts nor any path."""
 
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import ModelCardData
 
 from ..configuration_pcmorl import PCMORLConfig
 from ..metrics.display import frontier_table, markdown_table
-from .arguments import TrainingArguments
+from ..modeling_pcmorl import PCMORLModel
+from ..teachers import TeacherModel
 from .checkpoints import TrainerState
-from .objective import Objective
 
 _CARD = """---
 {metadata}
@@ -43,6 +44,43 @@ Groups of {group_size}, strategy `top1`. These rows chose the checkpoint, so the
 
 {settings}
 """
+_TEACHER_CARD = """---
+{metadata}
+---
+
+# Teacher of {order} sentence order
+
+An hf-pcmorl reward model: it scores how far a text's sentences run in the order of a reference's.
+
+## Use
+
+Install hf-pcmorl (`pip install .` in a clone of its repository), then:
+
+```python
+from hf_pcmorl.rewards import TeacherReward
+
+reward = TeacherReward.from_pretrained({location!r})
+reward(outputs=["Mix the batter. Bake it. Serve."], references=[["Beat the eggs. Fry them. Serve hot."]])
+```
+
+It knows only the words and the kind of text in its data.
+
+## Validation
+
+These are the weights of step {step:,}. Against an unrelated reference, {share:.1f}% of the validation texts earn more \
+than their reverse; at step 0, {untrained:.1f}% did. These texts chose the checkpoint, so they are no test.
+
+## Training
+
+{settings}
+"""
+_SOME_FOLDER = "path/to/this/model"
+# What a model of each task reads, an example of that, and its two tags on the Hub.
+_TASKS: dict[str, tuple[str, Any, str, str]] = {
+    "paraphrase": ("text", "How can I learn to cook?", "text-generation", "paraphrase"),
+    "caption": ("picture", "photo.jpg", "image-to-text", "image-captioning"),
+    "recipe": ("recipe", {"title": "Omelette", "ingredients": ["2 eggs", "butter"]}, "text-generation", "recipes"),
+}
 _ORIGINS = {
     "scratch": "The model was trained from scratch, so it knows only the language and the kind of text in its data.",
     "pretrained": "The backbone was tuned in full, and all its weights are here.",
@@ -54,42 +92,52 @@ def _checks(config: PCMORLConfig) -> str:
     if config.task == "caption":
         seen = f"pictures through `{Path(config.vision_model).name}`" if config.vision_model else "region features"
         return f"It reads {seen}. Nothing checks a caption against its picture."
+    if config.task == "recipe":
+        return "Nothing checks that its directions work, or are safe."
     meaning = ", and has an entailment model check its meaning" if config.meaning_model else ""
     return f"The pipeline checks each output's numbers, names and negations{meaning}; it can still be wrong."
 
 
-def write_training_card(
-    folder: Path, objective: Objective, arguments: TrainingArguments, state: TrainerState, repo_id: str | None
-) -> None:
-    model, latest = objective.model, state.validations[-1]
-    config, captions = model.config, model.config.task == "caption"
-    metadata = ModelCardData(
-        library_name="transformers",
-        pipeline_tag="image-to-text" if captions else "text-generation",
-        tags=["hf-pcmorl", "image-captioning" if captions else "paraphrase", "diverse-generation", config.latent],
-    )
-    resolved = {"task": config.task, "reward": config.reward_names[0]}
-    settings = [
-        [name, str(resolved.get(name, "default" if value is None else value))]
-        for name, value in state.settings.items()
-        if not name.endswith(("_or_path", "_model"))
-    ]
-    backbone = Path(model.config.backbone_name_or_path or model.config.backbone).name
-    card = _CARD.format(
-        metadata=metadata.to_yaml(),
-        title=objective.title,
+def generator_card(model: PCMORLModel, title: str, stage: str, state: TrainerState, repo_id: str | None) -> str:
+    config, latest = model.config, state.validations[-1]
+    kind, example, pipeline_tag, tag = _TASKS[config.task]
+    resolved = {"task": config.task, "fidelity": config.reward_names[0], "rewards": ", ".join(config.reward_names)}
+    return _CARD.format(
+        metadata=_metadata(pipeline_tag, tag, "diverse-generation", config.latent),
+        title=title,
         parameters=model.num_parameters(),
-        backbone=backbone,
-        kind="picture" if captions else "text",
-        example=("photo.jpg" if config.vision_model else "regions.npy") if captions else "How can I learn to cook?",
+        backbone=Path(config.backbone_name_or_path or config.backbone).name,
+        kind=kind,
+        example="regions.npy" if config.feature_size and not config.vision_model else example,
         origin=_ORIGINS["adapter" if config.lora_rank else "pretrained" if config.backbone_config else "scratch"],
         checks=_checks(config),
-        latent=model.config.latent,
-        stage=objective.description,
+        latent=config.latent,
+        stage=stage,
         step=state.step,
-        location=repo_id or "path/to/this/model",
-        group_size=arguments.group_size,
+        location=repo_id or _SOME_FOLDER,
+        group_size=state.settings["group_size"],
         validation=frontier_table(latest["frontier"], latest.get("copy_input")),
-        settings=markdown_table(["Setting", "Value"], settings),
+        settings=_settings(state.settings | {name: resolved[name] for name in resolved.keys() & state.settings}),
     )
-    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def teacher_card(model: TeacherModel, state: TrainerState, repo_id: str | None) -> str:
+    return _TEACHER_CARD.format(
+        metadata=_metadata(None, "reward-model", "sentence-order"),
+        order=model.config.order,
+        location=repo_id or _SOME_FOLDER,
+        step=state.step,
+        share=state.validations[-1]["objective"],
+        untrained=state.validations[0]["objective"],
+        settings=_settings(state.settings),
+    )
+
+
+def _metadata(pipeline_tag: str | None, *tags: str) -> str:
+    return ModelCardData(library_name="transformers", pipeline_tag=pipeline_tag, tags=["hf-pcmorl", *tags]).to_yaml()
+
+
+def _settings(settings: dict[str, Any]) -> str:
+    shown = {name: value for name, value in settings.items() if not name.endswith(("_or_path", "_model"))}
+    rows = [[name, "default" if value is None else str(value)] for name, value in shown.items()]
+    return markdown_table(["Setting", "Value"], rows)

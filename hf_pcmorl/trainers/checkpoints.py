@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from safetensors.torch import load_file, save_file
 
-from ..configuration_pcmorl import FORMAT_VERSION
 from ..errors import InputError
+from ..saving import FORMAT_VERSION
 
 STATE_FILE = "trainer_state.json"
 _OPTIMIZER_FILE = "optimizer.safetensors"

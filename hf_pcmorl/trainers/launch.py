@@ -12,11 +12,13 @@ from typing import Any
 from accelerate import Accelerator
 from transformers.utils import logging
 
+from ..data.readers import Reading
 from ..data.representable import representable_rows
 from ..data.rows import Row
 from ..errors import InputError, one_line_errors
-from ..loading import load_model
-from .arguments import TrainingArguments
+from ..loading import load_model, load_saved
+from ..teachers import TeacherModel
+from .arguments import GeneratorArguments, TrainingArguments
 from .checkpoints import OutputFolder, TrainerState, read_state
 from .hardware import start_accelerator
 from .hub import HubRepository
@@ -26,7 +28,8 @@ from .objective import Objective
 from .parsing import parse_arguments
 from .rl import RLArguments, RLObjective
 from .splits import read_splits
-from .start import new_model, task_of
+from .start import new_model, new_teacher, task_of
+from .teacher import TeacherArguments, TeacherObjective
 
 # These may differ when a run resumes: they say where things are and how they run, not what is learned.
 _FREE_ON_RESUME = {
@@ -64,34 +67,62 @@ def train_rl(argv: Sequence[str] | None = None) -> None:
         run(RLObjective, *parse_arguments(RLArguments, argv))
 
 
-def run(make_objective: Callable[..., Objective], arguments: TrainingArguments, model_fields: dict[str, Any]) -> None:
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    checkpoint = OutputFolder(str(arguments.output_dir)).latest()
-    accelerator = start_accelerator(arguments)
-    hub = _hub(accelerator, arguments)
+def train_teacher(argv: Sequence[str] | None = None) -> None:
+    with one_line_errors():
+        arguments, model_fields = parse_arguments(TeacherArguments, argv)
+        checkpoint, accelerator, hub = _begin(arguments)
+        reading = Reading(arguments.source_column, arguments.references_column, needs_references=False)
+        splits = read_splits(arguments, reading)
+        if start := checkpoint or arguments.model_name_or_path:
+            model, tokenizer = load_saved(TeacherModel, start, None if checkpoint else model_fields)
+        else:
+            model, tokenizer = new_teacher(arguments, model_fields, splits.train)
+        state = _state(checkpoint, arguments, model_fields, splits.train, splits.validation)
+        objective = TeacherObjective(model.to(accelerator.device), tokenizer, splits.train, arguments)
+        _finish(Trainer(accelerator, objective, arguments, splits.validation, state, hub), checkpoint)
 
+
+def run(make_objective: Callable[..., Objective], arguments: GeneratorArguments, model_fields: dict[str, Any]) -> None:
+    checkpoint, accelerator, hub = _begin(arguments)
     start = checkpoint or arguments.model_name_or_path
     saved = None if start is None else load_model(start, None if checkpoint else model_fields)
+    task, columns = task_of(arguments, model_fields, saved), (arguments.source_column, arguments.references_column)
+    needs_references = arguments.needs_references or task in ("caption", "recipe")
     with accelerator.main_process_first():  # which fills the cache of features for the others
-        train_rows, validation_rows, numbers = read_splits(arguments, task_of(arguments, model_fields, saved))
-    model, tokenizer = saved or new_model(arguments, model_fields, train_rows)
+        reading = Reading(*columns, needs_references, task, arguments.image_dir, arguments.features)
+        train_rows, validation_rows, numbers, are_recipes = read_splits(arguments, reading)
+    if are_recipes and "paraphrase" in (arguments.task, saved and task):
+        raise InputError("the data are recipes, but the model or --task is for paraphrasing")
+    own_fields = model_fields | {"writes_recipes": are_recipes or task == "recipe"}
+    model, tokenizer = saved or new_model(arguments, own_fields, train_rows)
     arguments = arguments.for_model(model.config)
     state = _state(checkpoint, arguments, model_fields, train_rows, validation_rows)
     if model.config.backbone == "pretrained":
         train_rows = representable_rows(tokenizer, train_rows, numbers, "training")
     if arguments.num_beams is not None:
         model.generation_config.num_beams = arguments.num_beams
+    if checkpoint is None:
+        model.config.reward_scales = None  # they belong to a run
 
     with accelerator.main_process_first():
         objective = make_objective(model.float().to(accelerator.device), tokenizer, train_rows, arguments)
-    trainer = Trainer(accelerator, objective, arguments, validation_rows, state, hub)
-    accelerator.init_trackers("logs", {name: str(value) for name, value in state.settings.items()})
+    _finish(Trainer(accelerator, objective, arguments, validation_rows, state, hub), checkpoint)
+
+
+def _begin(arguments: TrainingArguments) -> tuple[Path | None, Accelerator, HubRepository | None]:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    checkpoint, accelerator = OutputFolder(str(arguments.output_dir)).latest(), start_accelerator(arguments)
+    return checkpoint, accelerator, _hub(accelerator, arguments)
+
+
+def _finish(trainer: Trainer, checkpoint: Path | None) -> None:
+    trainer.accelerator.init_trackers("logs", {name: str(value) for name, value in trainer.state.settings.items()})
     try:
         trainer.train(checkpoint)
     except KeyboardInterrupt:
         sys.exit("Interrupted. The same command resumes from the last checkpoint.")
-    accelerator.end_training()
+    trainer.accelerator.end_training()
 
 
 def _state(

@@ -10,17 +10,15 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
+from filelock import FileLock
 from tqdm.auto import tqdm
 
 from ..batching import bounded_runs
 from ..data.rows import Row
-from ..errors import InputError, require
-from ..metrics.display import frontier_table
-from ..metrics.frontier import Sweep
+from ..errors import InputError, RewardError, require
 from ..randomness import RowRandom, stable_seed
 from .arguments import TrainingArguments
-from .cards import write_training_card
-from .checkpoints import OutputFolder, TrainerState, model_files, restore_optimizers
+from .checkpoints import OutputFolder, TrainerState, model_files, read_state, restore_optimizers
 from .hub import HubRepository
 from .objective import Objective, Sums
 from .optimization import build_optimizers, learning_rate
@@ -40,9 +38,8 @@ class Trainer:
         self.accelerator, self.objective, self.arguments, self.state = accelerator, objective, arguments, state
         self.hub = hub
         self.folder = OutputFolder(str(arguments.output_dir))
-        self.validation = Sweep(objective.model, objective.tokenizer, validation_rows)
-        padded = objective.lengths[:, 1:] if objective.model.config.feature_size else objective.lengths
-        self.order = BatchOrder(padded, arguments.batch_size, arguments.seed)
+        self.validation_rows = validation_rows
+        self.order = BatchOrder(objective.padded_lengths, arguments.batch_size, arguments.seed)
         self.total_steps = arguments.max_steps or math.ceil(arguments.num_train_epochs * self.order.steps_per_epoch)
         has_enough = len(objective.lengths) // self.order.steps_per_epoch >= accelerator.num_processes
         require(has_enough, "batch_size", "large enough to give every process an example", arguments.batch_size)
@@ -52,7 +49,18 @@ class Trainer:
         self.optimizers = [accelerator.prepare(optimizer) for optimizer in optimizers]
 
     def train(self, checkpoint: Path | None) -> None:
-        """Train to the last step, from `checkpoint` if there is one."""
+        """Train to the last step, from `checkpoint` if there is one. A reward that fails loses no finished step."""
+        try:
+            self._train(checkpoint)
+        except RewardError as error:
+            if not self.state.validations:
+                raise
+            with FileLock(self.folder.path / ".lock"):  # any process's reward may fail, and all hold the same weights
+                if read_state(self.folder.checkpoints()[-1]).step < self.state.step:
+                    self._save()
+            raise RewardError(f"{error}. Step {self.state.step} is saved: the same command resumes") from error
+
+    def _train(self, checkpoint: Path | None) -> None:
         state, arguments = self.state, self.arguments
         self._started = time.monotonic() - state.seconds
         if checkpoint is None:
@@ -146,21 +154,14 @@ class Trainer:
 
     @torch.no_grad()
     def _validate(self) -> None:
-        arguments, state = self.arguments, self.state
+        state = self.state
         self.objective.eval()
         with self.accelerator.autocast():
-            points = [
-                self.validation.at(r, group_size=arguments.group_size, strategy="top1", seed=0)
-                for r in arguments.validation_r
-            ]
-            figures = self.objective.validate(self.validation.rows, {point.r: point.generated for point in points})
-        report = self.validation.report(points)
-        state.validations.append({"step": state.step} | figures | report)
+            figures, saved, scores, shown = self.objective.validation(self.validation_rows)
+        state.validations.append({"step": state.step} | figures | saved)
         if figures["objective"] > state.best["objective"]:
             state.best_step = state.step
-        table = frontier_table(report["frontier"], report.get("copy_input"))
-        self._say(f"Validation at step {state.step}: objective {figures['objective']:.4f}\n{table}")
-        scores = {f"r={point.r}/{name}": value for point in points for name, value in point.scores.items()}
+        self._say(f"Validation at step {state.step}: objective {figures['objective']:.4f}\n{shown}")
         logged = {f"validation/{name}": value for name, value in (figures | scores).items() if value is not None}
         self.accelerator.log(logged, state.step)
 
@@ -171,7 +172,8 @@ class Trainer:
         staging = self.folder.stage()
         self.objective.model.save_pretrained(staging)
         self.objective.tokenizer.save_pretrained(staging)
-        write_training_card(staging, self.objective, self.arguments, state, self.hub.repo_id if self.hub else None)
+        card = self.objective.card(state, self.hub.repo_id if self.hub else None)
+        (staging / "README.md").write_text(card, encoding="utf-8")
         self.folder.commit(staging, state, self.optimizers, self.arguments.save_total_limit)
         if self.hub and state.step < self.total_steps:
             self.hub.upload(self.folder.path, self._model_files(), state.step, is_final=False)

@@ -15,14 +15,15 @@ from ..data.rows import Row, pairs
 from ..errors import require_choice
 from ..modeling_pcmorl import PCMORLModel
 from ..randomness import RowRandom
-from .arguments import TrainingArguments
-from .objective import Objective, Sums
+from .arguments import GeneratorArguments
+from .generator import GeneratorObjective
+from .objective import Sums
 
 Pair = tuple[Any, list[int]]  # a source's ids or features, and a target's ids
 
 
 @dataclass
-class MLEArguments(TrainingArguments):
+class MLEArguments(GeneratorArguments):
     vocabulary: str = "subword"
     min_word_count: int = 5
     kl_weight: float = 0.1
@@ -34,16 +35,15 @@ class MLEArguments(TrainingArguments):
         self._require_not_negative("min_word_count", "kl_weight", "kl_start_step")
 
 
-class MLEObjective(Objective):
+class MLEObjective(GeneratorObjective):
     title = "Group generator, trained by maximum likelihood"
     description = "maximum likelihood"
 
     def __init__(
         self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row], arguments: MLEArguments
     ) -> None:
-        super().__init__(model, tokenizer)
-        self.arguments = arguments
-        self.pairs = self._encode_pairs(rows, arguments.both_directions)
+        super().__init__(model, tokenizer, arguments)
+        self.pairs = self._encode_pairs(rows, self.learns_both_directions)
         self.lengths = np.array([(len(source), len(target)) for source, target in self.pairs])
         # A decoder that saw r here would learn to undo σ(r), and the dial would do nothing.
         if model.preference is not None:

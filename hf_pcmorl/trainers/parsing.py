@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import field, fields, make_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from transformers import HfArgumentParser
 
-from ..configuration_pcmorl import PCMORLConfig
 from ..data.tables import read_settings
 from ..errors import InputError, unknown_name
 from .arguments import TrainingArguments
@@ -16,7 +16,8 @@ from .arguments import TrainingArguments
 Arguments = TypeVar("Arguments", bound=TrainingArguments)
 
 _NOT_FLAGS = (
-    "format_version",
+    "writes_recipes",
+    "reward_scales",
     "is_encoder_decoder",
     "reward_names",
     "diversity_reward",
@@ -26,14 +27,19 @@ _NOT_FLAGS = (
     "idf_documents",
 )
 _SWITCH = {"nargs": "?", "const": True}  # a bare flag means true, as for the trainers' own
-ModelFlags = make_dataclass(
-    "ModelFlags",
-    [
-        (name, kind | None, field(default=None, metadata=_SWITCH if kind is bool else {}))
-        for name, kind in PCMORLConfig.__annotations__.items()
-        if name not in _NOT_FLAGS and not name.endswith("_token_id")
-    ],
-)
+
+
+@cache
+def model_flags(config_class: type) -> Any:
+    """A dataclass of the config's own fields, each of which may be left unset."""
+    return make_dataclass(
+        "ModelFlags",
+        [
+            (name, kind | None, field(default=None, metadata=_SWITCH if kind is bool else {}))
+            for name, kind in config_class.__annotations__.items()
+            if name not in _NOT_FLAGS and not name.endswith("_token_id")
+        ],
+    )
 
 
 class _Parser(HfArgumentParser):
@@ -44,15 +50,19 @@ class _Parser(HfArgumentParser):
 def parse_arguments(kind: type[Arguments], argv: Sequence[str] | None = None) -> tuple[Arguments, dict[str, Any]]:
     """Flags win over `--config` files, whose fields are the flags' names, and a later file over an earlier one."""
     argv = list(sys.argv[1:] if argv is None else argv)
-    parser = _Parser([kind, ModelFlags], allow_abbrev=False, epilog="docs/training.md describes every field.")
+    parser = _Parser(
+        [kind, model_flags(kind.config_class)],
+        allow_abbrev=False,
+        epilog="docs/training.md and docs/rewards.md describe every field.",
+    )
     parser.add_argument("--config", action="append", default=[], help="a YAML file of these fields; may be repeated")
-    names = [known.name for known in (*fields(kind), *fields(ModelFlags))]
+    names = [known.name for known in (*fields(kind), *fields(model_flags(kind.config_class)))]
     given, unknown = parser.parse_known_args(argv)
     if unknown:
         raise unknown_name("flag", unknown[0].split("=")[0], [f"--{name}" for name in names])
     from_file = [flag for path in given.config for flag in _as_flags(Path(path), names)]
-    arguments, model_flags, *_ = parser.parse_args_into_dataclasses(from_file + argv, look_for_args_file=False)
-    return arguments, {name: value for name, value in vars(model_flags).items() if value is not None}
+    arguments, for_model, *_ = parser.parse_args_into_dataclasses(from_file + argv, look_for_args_file=False)
+    return arguments, {name: value for name, value in vars(for_model).items() if value is not None}
 
 
 def _as_flags(path: Path, names: list[str]) -> list[str]:

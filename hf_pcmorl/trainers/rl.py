@@ -5,11 +5,13 @@ For each input, draw one r and K latents. With each latent decode a sample ỹ_k
     A_k = (1 − r) α [CIDEr(ỹ_k) − CIDEr(ȳ_k)] + r β [SelfCIDEr(Ĝ_k) − SelfCIDEr(Ḡ)]
     L   = − Σ_k A_k log p(ỹ_k | x, z_k) / (sampled tokens in the global batch)
 
+With listed `rewards`, a preference p over them is drawn in r's place, and A_k = Σ_j p_j scale_j A_jk.
+
 `mle_weight` adds the references' likelihood, without which a model dodges the copy rule with a wrong word.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -19,27 +21,31 @@ from transformers import PreTrainedTokenizerBase, TemperatureLogitsWarper
 
 from ..bulk import Generated, decode_texts
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
-from ..data.rows import Row, with_all_paraphrases
+from ..data.rows import Row, seeded_subset, with_all_paraphrases
 from ..decoding.sampling import greedy, sample
 from ..decoding.settings import default_limits
 from ..decoding.stepper import Decoded
 from ..errors import InputError, require, require_choice
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import is_copy, words
-from ..preference import checked_r, preference_from_r
+from ..preference import drawn_preference, preference_of
 from ..randomness import RowRandom
 from ..rewards.advantages import Rollout
 from ..rewards.interface import Groups
 from ..rewards.meaning import MeaningReward
 from ..rewards.mix import RewardMix, meaning_rewards, paper_rewards
-from .arguments import TrainingArguments
-from .objective import Objective, Sums
+from ..rewards.named import named_rewards
+from .arguments import GeneratorArguments
+from .generator import GeneratorObjective
+from .objective import Sums
 
 _DEFAULT_BETAS = {"cider": 3.0, "meaning": 1.0}
+_SCALING_ROWS, _SCALING_BATCH = 64, 16
+_ADVANTAGE_SIZE = 0.5  # the root mean square of a listed reward's advantages; about that of α CIDEr
 
 
 @dataclass
-class RLArguments(TrainingArguments):
+class RLArguments(GeneratorArguments):
     needs_references: ClassVar[bool] = False
     default_learning_rates: ClassVar[tuple[float, float, float]] = (3e-4, 1e-4, 1e-5)
 
@@ -47,7 +53,8 @@ class RLArguments(TrainingArguments):
     num_train_epochs: float = 1.0
     warmup_steps: int = 20
     weight_decay: float = 0.0
-    reward: str = "auto"
+    rewards: list[str] = field(default_factory=list)
+    fidelity: str = "auto"
     alpha: float = 0.5
     beta: float | None = None
     reward_copies: bool = False
@@ -61,7 +68,8 @@ class RLArguments(TrainingArguments):
             raise InputError("--model_name_or_path is required: RL starts from a model trained by training/mle.py")
         self._require_above(0, "temperature", "max_references")
         self._require_not_negative("alpha", "beta", "mle_weight")
-        require_choice("reward", self.reward, ["auto", *_DEFAULT_BETAS])
+        require_choice("fidelity", self.fidelity, ["auto", *_DEFAULT_BETAS])
+        self.rewards = [entry.strip() for given in self.rewards for entry in given.split(",") if entry.strip()]
 
 
 class RLBatch(NamedTuple):
@@ -75,39 +83,56 @@ class RLBatch(NamedTuple):
     sums: Sums  # figures to log, summed over the inputs
 
 
-class RLObjective(Objective):
+class RLObjective(GeneratorObjective):
     title = "Group generator, tuned by PCMORL"
     description = "preference-controlled self-critical RL"
 
     def __init__(
         self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row], arguments: RLArguments
     ) -> None:
-        super().__init__(model, tokenizer)
-        self.arguments = arguments
-        self.rewards = _rewards(model, rows, arguments)
+        super().__init__(model, tokenizer, arguments)
+        if arguments.rewards:
+            named = named_rewards(arguments.rewards, rows, arguments.reward_copies, model.device)
+            model.set_rewards(list(named))
+            self.rewards = RewardMix(named, np.diag(model.config.reward_scales or np.ones(len(named))))
+        else:
+            self.rewards = _default_rewards(model, rows, arguments)
         self.is_anchored = bool(arguments.mle_weight and rows[0].references)
-        if arguments.both_directions and rows[0].references and rows[0].text:
+        if self.learns_both_directions and rows[0].references:
             rows = with_all_paraphrases(rows, arguments.max_references, arguments.seed)
         self.rows = rows
         self.ids = self.encode(rows)
-        self.lengths = np.array([[len(self.ids[row.source])] * 2 for row in rows])
+        targets = [row.references[0] if model.config.task == "recipe" else row.source for row in rows]
+        self.lengths = np.array(
+            [[len(self.ids[row.source]), len(self.ids[like])] for row, like in zip(rows, targets, strict=True)]
+        )
         self.texts_per_example = arguments.group_size
         if model.latent.posterior is not None:
             model.latent.posterior.requires_grad_(False)
+        if arguments.rewards and model.config.reward_scales is None:
+            model.config.reward_scales = self._even_scales()
+            self.rewards.scales = np.diag(model.config.reward_scales)
 
-    def train(self, mode: bool = True) -> "RLObjective":
-        """Dropout stays off, so that the gradient is that of the policy that was sampled."""
-        super().train(False)
-        for module in self.modules():
-            if isinstance(module, torch.nn.RNNBase):  # cuDNN gives gradients only in training mode
-                module.train(mode)
-        return self
+    @torch.no_grad()
+    def _even_scales(self) -> list[float]:
+        """Scales that give every reward's advantages one size, measured on the model that the run starts from."""
+        rows, squares, tokens = seeded_subset(self.rows, _SCALING_ROWS, self.arguments.seed), np.zeros(1), 0
+        self.eval()
+        for start in range(0, len(rows), _SCALING_BATCH):
+            part = rows[start : start + _SCALING_BATCH]
+            random = RowRandom(((self.arguments.seed, start + at) for at in range(len(part))), self.model.device)
+            *_, samples, rollout = self._roll_out(part, random)
+            gains, mask = self.rewards.each_advantage(rollout)[0], samples.mask.cpu().numpy().ravel()
+            squares, tokens = squares + gains.reshape(len(gains), -1) ** 2 @ mask, tokens + mask.sum()
+        return [_ADVANTAGE_SIZE / float(size) if size > 0 else 1.0 for size in np.sqrt(squares / tokens)]
 
-    def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[RLBatch, Sums]:
-        rows = [self.rows[example] for example in examples]
+    def _roll_out(
+        self, rows: Sequence[Row], random: RowRandom
+    ) -> tuple[dict[str, Tensor], Tensor, Tensor, Decoded, Rollout]:
+        """The model's keywords, and what was drawn: the preference, the noise and the samples."""
         slots = self.arguments.group_size
         inputs = self.batch_of([self.ids[row.source] for row in rows])
-        preference = preference_from_r(random.uniform())
+        preference = drawn_preference(random.uniform(len(self.rewards.scales) - 1))
         noise = random.normal(slots, self.model.latent.size)
 
         memory = self.model.encode(**inputs)
@@ -123,6 +148,19 @@ class RLObjective(Objective):
             samples.tokens.shape[1],
             lambda: self._token_ends(samples.tokens),
         )
+        return inputs, preference, noise, samples, rollout
+
+    def train(self, mode: bool = True) -> "RLObjective":
+        """Dropout stays off, so that the gradient is that of the policy that was sampled."""
+        super().train(False)
+        for module in self.modules():
+            if isinstance(module, torch.nn.RNNBase):  # cuDNN gives gradients only in training mode
+                module.train(mode)
+        return self
+
+    def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[RLBatch, Sums]:
+        rows = [self.rows[example] for example in examples]
+        inputs, preference, noise, samples, rollout = self._roll_out(rows, random)
         mixed, raw = self.rewards.advantages(rollout, preference.cpu().numpy())
         advantages = torch.from_numpy(mixed).float().to(noise.device).flatten(0, 1) * samples.mask
         figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(rollout.greedy)
@@ -152,18 +190,20 @@ class RLObjective(Objective):
 
     def _reference_loss(self, batch: RLBatch, totals: Sums) -> Tensor:
         """L_rec + L_reg on the references. There is no KL term, as the posterior is frozen."""
-        r, noise = batch.preference[:, 1], batch.noise[:, :1]
-        output = self.model(**batch.inputs, labels=batch.labels, r=r, noise=noise, dropped=batch.dropped, kl_weight=0.0)
+        drawn = {"preference": batch.preference, "noise": batch.noise[:, :1], "dropped": batch.dropped}
+        output = self.model(**batch.inputs, labels=batch.labels, kl_weight=0.0, **drawn)
         return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
-        if "cider" in self.rewards.rewards and not rows[0].references:
-            raise InputError("the CIDEr reward needs references, and the validation rows have none")
+        if self.rows[0].references and not rows[0].references and self.model.config.reward_names[0] != "meaning":
+            raise InputError("the rewards may need references, and the validation rows have none")
         rewards = {f"r={r}/reward": float(self.reward_of(rows, texts, r).mean()) for r, texts in groups.items()}
         return rewards | {"objective": float(np.mean(list(rewards.values())))}
 
     def reward_of(self, rows: Sequence[Row], generated: Generated, r: float) -> np.ndarray:
-        return self.rewards.value(_groups(rows, generated), preference_from_r(checked_r(r, len(rows))).numpy())
+        return self.rewards.value(
+            _groups(rows, generated), preference_of(self.model.config, r, None, len(rows)).numpy()
+        )
 
     def _token_ends(self, tokens: Tensor) -> np.ndarray:
         prefixes = [text[: end + 1] for text in tokens.tolist() for end in range(len(text))]
@@ -171,20 +211,22 @@ class RLObjective(Objective):
         return np.reshape([len(text.strip()) for text in texts], (-1, self.arguments.group_size, tokens.shape[1]))
 
 
-def _rewards(model: PCMORLModel, rows: Sequence[Row], arguments: RLArguments) -> RewardMix:
-    """The rewards that were asked for. The model's config records them, so that selection pursues the same."""
-    config, reward = model.config, arguments.reward
-    if reward == "auto":
-        reward = "cider" if rows[0].references and config.meaning_model is None else "meaning"
-    beta = _DEFAULT_BETAS[reward] if arguments.beta is None else arguments.beta
-    config.reward_names = [reward, config.diversity_reward]
-    if reward == "meaning":
-        require(config.task == "paraphrase", "reward", "cider for a captioner", reward)
+def _default_rewards(model: PCMORLModel, rows: Sequence[Row], arguments: RLArguments) -> RewardMix:
+    """One kind of fidelity against diversity. The model's config records it, so that selection pursues the same."""
+    config, fidelity = model.config, arguments.fidelity
+    if fidelity == "auto":
+        fidelity = "cider" if rows[0].references and config.meaning_model is None else "meaning"
+    beta = _DEFAULT_BETAS[fidelity] if arguments.beta is None else arguments.beta
+    if len(config.reward_names) != 2:
+        model.set_rewards([fidelity, config.diversity_reward])
+    config.reward_names = [fidelity, config.diversity_reward]
+    if fidelity == "meaning":
+        require(config.task == "paraphrase", "fidelity", "cider, unless the model paraphrases", fidelity)
         config.meaning_model = config.meaning_model or DEFAULT_MEANING_MODEL
         meaning = MeaningReward(config.meaning_model, model.device)
         return meaning_rewards([row.text for row in rows], meaning, arguments.alpha, beta)
     if not rows[0].references:
-        raise InputError("--reward cider needs references, and the training rows have none")
+        raise InputError("--fidelity cider needs references, and the training rows have none")
     return paper_rewards([row.references for row in rows], arguments.alpha, beta, arguments.reward_copies)
 
 

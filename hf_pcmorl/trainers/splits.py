@@ -16,24 +16,17 @@ class Splits(NamedTuple):
     train: list[Row]
     validation: list[Row]
     train_numbers: list[int]  # each training row's place among the rows that were read, from 1
+    are_recipes: bool
 
 
-def read_splits(arguments: TrainingArguments, task: str) -> Splits:
+def read_splits(arguments: TrainingArguments, reading: readers.Reading) -> Splits:
     """Validation rows come from their file, else from the data set's own split, else out of the training rows."""
-    reading = readers.Reading(
-        arguments.source_column,
-        arguments.references_column,
-        arguments.needs_references or task == "caption",
-        task,
-        arguments.image_dir,
-        arguments.features,
-    )
     if (name := arguments.dataset_name) is None:
         name = str(arguments.train_file)
         splits = readers.read_splits(Path(name), reading)
     else:
         places, found = (
-            Places(Path(name, "data"), arguments.image_dir),
+            Places(Path(name, "data"), reading.image_dir),
             dataset_records(name, arguments.dataset_config_name),
         )
         used = [split for split in found if split in ("train", "validation")] or list(found)
@@ -51,6 +44,6 @@ def read_splits(arguments: TrainingArguments, task: str) -> Splits:
     else:
         size = min(arguments.max_validation_rows, max(2, int(_MOST_HELD_OUT * len(train))))
         train, validation = hold_out(train, size, seed=0)
-        return Splits(train, validation, [numbers[id(row)] for row in train])
+        return Splits(train, validation, [numbers[id(row)] for row in train], data.are_recipes)
     validation = seeded_subset(validation, arguments.max_validation_rows, seed=0)
-    return Splits(train, validation, [numbers[id(row)] for row in train])
+    return Splits(train, validation, [numbers[id(row)] for row in train], data.are_recipes)

@@ -15,25 +15,28 @@ from ..ngrams.idf import common_ngrams
 from ..pictures.features import given_features
 from ..pictures.picture import Picture
 from ..pictures.vision import load_image_processor, pixel_values, vision_encoder
-from .arguments import TrainingArguments
+from ..teachers import TeacherConfig, TeacherModel
+from .arguments import GeneratorArguments
 from .mle import MLEArguments
+from .teacher import TeacherArguments, documents
 
 Loaded = tuple[PCMORLModel, PreTrainedTokenizerBase]
 
 
-def task_of(arguments: TrainingArguments, model_fields: dict[str, Any], saved: Loaded | None) -> str:
-    """A saved model, a pretrained backbone or a vision model decides the task. "auto" leaves it to the data."""
+def task_of(arguments: GeneratorArguments, model_fields: dict[str, Any], saved: Loaded | None) -> str:
+    """How to read the data. A saved model or a vision model decides it, and a pretrained backbone reads no pictures."""
+    allowed = ["caption"] if "vision_model" in model_fields else []
     if saved is not None:
-        own = saved[0].config.task
+        allowed = [saved[0].config.task]
     elif "backbone_name_or_path" in model_fields:
-        own = "paraphrase"
-    else:
-        own = "caption" if "vision_model" in model_fields else arguments.task
-    require(arguments.task in ("auto", own), "task", f"{own} for this model", arguments.task)
-    return own
+        allowed = ["paraphrase", "recipe"]
+    if not allowed:
+        return arguments.task
+    require(arguments.task in ("auto", *allowed), "task", f"{' or '.join(allowed)} for this model", arguments.task)
+    return allowed[0] if arguments.task == "auto" else arguments.task
 
 
-def new_model(arguments: TrainingArguments, model_fields: dict[str, Any], rows: Sequence[Row]) -> Loaded:
+def new_model(arguments: GeneratorArguments, model_fields: dict[str, Any], rows: Sequence[Row]) -> Loaded:
     """A model on a pretrained backbone, or from scratch with a vocabulary of the rows' own."""
     assert isinstance(arguments, MLEArguments)
     torch.manual_seed(arguments.seed)
@@ -49,10 +52,23 @@ def new_model(arguments: TrainingArguments, model_fields: dict[str, Any], rows: 
         else:
             tokenizer = subword_tokenizer(texts, config.vocab_size)
         config.vocab_size = len(tokenizer)
+        if config.backbone == "recipe":
+            require(arguments.vocabulary == "subword", "vocabulary", "subword for the recipe backbone", "word")
+            config.line_break_token_id = tokenizer("a\n", add_special_tokens=False)["input_ids"][-1]
         model = _captioner(config, first) if isinstance(first := rows[0].source, Picture) else PCMORLModel(config)
     model.generation_config.suppress_tokens = _unwritable_tokens(model.config, tokenizer) or None
     model.set_idf(*common_ngrams([row.references for row in rows]))
     return model, tokenizer
+
+
+def new_teacher(
+    arguments: TeacherArguments, model_fields: dict[str, Any], rows: Sequence[Row]
+) -> tuple[TeacherModel, PreTrainedTokenizerBase]:
+    torch.manual_seed(arguments.seed)
+    config = TeacherConfig(**model_fields)
+    tokenizer = word_tokenizer(documents(rows), config.vocab_size, arguments.min_word_count)
+    config.vocab_size = len(tokenizer)
+    return TeacherModel(config), tokenizer
 
 
 def _captioner(config: PCMORLConfig, picture: Picture) -> PCMORLModel:

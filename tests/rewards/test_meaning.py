@@ -60,8 +60,8 @@ def test_rl_and_evaluation_need_no_references(trained, meaning_model, unlabelled
 
 def test_cider_without_references_is_refused(trained, unlabelled, tmp_path, capsys):
     with pytest.raises(SystemExit):
-        train_rl(flags(tmp_path / "out", model_name_or_path=trained, train_file=unlabelled, reward="cider"))
-    assert "--reward cider needs references" in capsys.readouterr().err
+        train_rl(flags(tmp_path / "out", model_name_or_path=trained, train_file=unlabelled, fidelity="cider"))
+    assert "--fidelity cider needs references" in capsys.readouterr().err
 
 
 def test_a_model_that_cannot_judge_entailment_is_refused(trained):

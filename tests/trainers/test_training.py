@@ -15,8 +15,9 @@ from hf_pcmorl.trainers.launch import train_mle, train_rl
 from hf_pcmorl.trainers.loop import Trainer
 from hf_pcmorl.trainers.mle import MLEArguments
 from hf_pcmorl.trainers.muon import Muon
-from hf_pcmorl.trainers.parsing import ModelFlags, parse_arguments
+from hf_pcmorl.trainers.parsing import model_flags, parse_arguments
 from hf_pcmorl.trainers.rl import RLArguments
+from hf_pcmorl.trainers.teacher import TeacherArguments
 
 CONFIGS = ROOT / "training" / "configs"
 
@@ -125,7 +126,7 @@ def test_a_data_set_with_the_hubs_columns(tmp_path, rows):
     assert state(tmp_path / "out", 4)["settings"]["training data"].startswith("27 rows")
 
 
-@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*_[mr]l*.yaml")), ids=lambda path: path.stem)
 def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
     is_rl = path.stem.endswith("_rl")
     arguments, model_fields = parse_arguments(
@@ -142,11 +143,11 @@ def test_a_bare_flag_means_true():
     assert (model_fields, arguments.push_to_hub) == ({"condition_on_edit": True}, True)
 
 
-def test_the_manual_describes_every_field():
-    described = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "training.md").read_text(encoding="utf-8")))
-    assert {
-        field.name for kind in (MLEArguments, RLArguments, ModelFlags) for field in fields(kind)
-    } - described == set()
+@pytest.mark.parametrize("kind", [MLEArguments, RLArguments, TeacherArguments])
+def test_the_manual_describes_every_field(kind):
+    manual = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("training.md", "rewards.md"))
+    names = {field.name for field in (*fields(kind), *fields(model_flags(kind.config_class)))}
+    assert names - set(re.findall(r"`(\w+)`", manual)) == set()
 
 
 @pytest.mark.parametrize(

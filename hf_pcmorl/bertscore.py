@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from transformers import AutoTokenizer
 
-from ..errors import InputError, unknown_name
-from ..quiet import quiet_transformers
+from .errors import InputError, unknown_name
+from .quiet import quiet_transformers
 
 _OUTPUTS_AT_ONCE = 1000  # bert-score holds the embeddings of all that it is given
 
