@@ -1,4 +1,4 @@
-"""What the generator and the teachers share as transformers models: a versioned config, a start, and a way to be saved."""
+"""What the generator and the teachers share as transformers models: their versions, first weights and saving."""
 
 from dataclasses import fields
 from pathlib import Path

@@ -25,7 +25,7 @@ class Recipe(Scratch[RecipeMemory]):
 
     def __init__(self, config: PCMORLConfig, condition_size: int) -> None:
         super().__init__(config)
-        width, self.line_break = config.hidden_size, config.line_break_token_id
+        width, self.line_break = config.hidden_size, config.line_break_token_id or 0
         self.reader = BiLSTM(width, width)
         self.first_state = nn.Linear(2 * width, width)
         self.gate_state, self.gate_word = nn.Linear(width, 2 * width, bias=False), nn.Linear(width, 2 * width)
@@ -34,7 +34,7 @@ class Recipe(Scratch[RecipeMemory]):
         self.add_head(config)
 
     def encode(self, inputs: Tensor, mask: Tensor) -> RecipeMemory:
-        items, lines = self.embed(inputs), (inputs == self.line_break).cumsum(1)
+        items, lines = self.embed(inputs), inputs.eq(self.line_break).cumsum(1)
         members = F.one_hot(lines, max(2, int(lines.max()) + 1)).mT * mask[:, None]  # (inputs, lines, S)
         sizes = members.sum(2, keepdim=True)
         bags = members.to(items.dtype) @ items / sizes.clamp(min=1).sqrt().to(items.dtype)

@@ -1,4 +1,4 @@
-"""Rewards as a config lists them: `[NAME=]WHAT`, where WHAT is a built-in one, with an option after a colon, or a user's."""
+"""Rewards as a config lists them: `[NAME=]WHAT`, where WHAT is a built-in one or a user's."""
 
 import inspect
 import os

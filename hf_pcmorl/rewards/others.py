@@ -89,7 +89,7 @@ class LengthReward:
         self, outputs: Sequence[str], references: Sequence[Sequence[str]], sources: Sequence[str]
     ) -> np.ndarray:
         wanted = [
-            self.target or np.mean([len(words(text)) for text in own or [source]])
+            self.target or float(np.mean([len(words(text)) for text in own or [source]]))
             for own, source in zip(references, sources, strict=True)
         ]
         lengths = [len(words(text)) for text in outputs]
