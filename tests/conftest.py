@@ -7,12 +7,13 @@ from huggingface_hub import constants
 from hypothesis import settings
 from picture_stand_ins import save_pictures, save_vision_model
 from pretrained_stand_ins import save_backbone, save_entailment_model
-from support import EXAMPLES, mle_flags, random_model
+from recipe_stand_ins import save_recipes
+from support import EXAMPLES, mle_flags, random_model, teacher_flags
 
 from hf_pcmorl.cli import main
 from hf_pcmorl.data.readers import read_rows
 from hf_pcmorl.data.vocabulary import subword_tokenizer
-from hf_pcmorl.trainers.launch import train_mle
+from hf_pcmorl.trainers.launch import train_mle, train_teacher
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -96,4 +97,16 @@ def captioner(tmp_path_factory, pictures, vision_model):
     folder = tmp_path_factory.mktemp("captioner")
     sizes = {"max_steps": 120, "batch_size": 32, "hidden_size": 32, "learning_rate": 0.02, "warmup_steps": 5}
     train_mle(mle_flags(folder, train_file=pictures, vision_model=vision_model, vision_grid=2, **sizes))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def recipe_file(tmp_path_factory):
+    return save_recipes(tmp_path_factory.mktemp("recipes") / "recipes.jsonl")
+
+
+@pytest.fixture(scope="session")
+def teacher(tmp_path_factory, recipe_file):
+    folder = tmp_path_factory.mktemp("teacher")
+    train_teacher(teacher_flags(folder, recipe_file, max_steps=100, batch_size=32, learning_rate=0.02))
     return folder

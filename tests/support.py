@@ -56,6 +56,10 @@ def mle_flags(output_dir, **fields):
     return flags(output_dir, **{"hidden_size": 16, "posterior_size": 8, "vocab_size": 600} | fields)
 
 
+def teacher_flags(output_dir, train_file, **fields):
+    return flags(output_dir, **{"train_file": train_file, "validation_r": None, "hidden_size": 16} | fields)
+
+
 def run_python(*arguments, cwd=None, **environment):
     environment = os.environ | {"OMP_NUM_THREADS": "1"} | {name: str(value) for name, value in environment.items()}
     command = [sys.executable, *map(str, arguments)]

@@ -30,9 +30,9 @@ def test_every_baseline_trains_reloads_and_generates(config, task, pictures, vis
     assert len(pipe(source, strategy="top1", max_new_tokens=5, do_sample=True, seed=0)) == 5
 
 
-@pytest.mark.parametrize("backbone", ["lstm_attention", "transformer"])
+@pytest.mark.parametrize("backbone", ["lstm_attention", "transformer", "recipe"])
 def test_steps_give_what_one_pass_gives_and_padding_changes_nothing(backbone):
-    model = random_model(12, backbone=backbone, latent="scvae", condition_on_preference=False)
+    model = random_model(12, backbone=backbone, line_break_token_id=7, latent="scvae", condition_on_preference=False)
     tokens, condition, net = torch.tensor([[1, 4, 5, 6]]), torch.randn(1, 4), model.backbone
     alone, padded = model.encode(torch.tensor([[4, 7, 2]])), model.encode(torch.tensor([[3] * 5, [4, 7, 2, 0, 0]]))
     hidden, state = net.decode(tokens, net.start(alone, torch.tensor([0])), alone, condition)

@@ -39,7 +39,7 @@ class TeacherArguments(TrainingArguments):
     learning_rate: float | None = 3e-3
     max_validation_rows: int = 1000
     min_word_count: int = 5
-    direction_weight: float = 1.0
+    direction_weight: float = 4.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
