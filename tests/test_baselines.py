@@ -42,6 +42,17 @@ def test_steps_give_what_one_pass_gives_and_padding_changes_nothing(backbone):
         torch.testing.assert_close(net.logits(hidden, state, padded)[0], expected[position])
 
 
+@pytest.mark.parametrize("backbone", ["xlan", "lstm_attention", "transformer", "recipe"])
+def test_bfloat16_gives_about_the_same_loss(backbone):
+    model, ids = random_model(12, backbone=backbone, line_break_token_id=7), torch.tensor([[4, 7, 5, 2], [6, 2, 0, 0]])
+    case = {"input_ids": ids, "labels": ids, "noise": torch.randn(2, 1, 4)}
+    with torch.autocast("cpu"):
+        rough = model(**case).loss
+        assert len(model.generate(ids, num_beams=2, max_new_tokens=3)) == 10
+    rough.backward()
+    torch.testing.assert_close(rough, model(**case).loss, rtol=0.03, atol=0)
+
+
 @pytest.mark.parametrize("config", sorted((CONFIGS / "decoding").iterdir()), ids=lambda path: path.stem)
 def test_every_decoding_baseline_gives_diverse_groups(pcmorl, trained, config):
     options = ["--model", trained, "--data", EXAMPLES, "--limit", 8, "--config", config, "--json"]

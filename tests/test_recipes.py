@@ -26,7 +26,7 @@ def test_a_recipe_is_one_row_however_it_is_saved(tmp_path):
 def test_the_papers_generator_learns_and_is_tuned_by_a_teacher(recipe_file, teacher, pcmorl, tmp_path):
     sizes = {"max_steps": 150, "batch_size": 16, "hidden_size": 48, "learning_rate": 0.02, "max_output_tokens": 40}
     train_mle(mle_flags(tmp_path / "mle", train_file=recipe_file, backbone="recipe", copy_gate=False, **sizes))
-    tuning = {"model_name_or_path": tmp_path / "mle", "rewards": f"teacher:{teacher}", "mixed_precision": "bf16"}
+    tuning = {"model_name_or_path": tmp_path / "mle", "rewards": f"teacher:{teacher}"}
     train_rl(flags(tmp_path / "rl", train_file=recipe_file, **tuning))
     [log] = json.loads((tmp_path / "rl" / "checkpoint-4" / "trainer_state.json").read_text())["logs"]
     assert log["order"] > 0.1

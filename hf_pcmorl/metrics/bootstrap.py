@@ -17,7 +17,7 @@ class Difference(NamedTuple):
 def paired_bootstrap(ours: np.ndarray, theirs: np.ndarray, resamples: int = 2000, seed: int = 0) -> Difference:
     """The mean of `ours` − `theirs`, one value an input, with its 95% percentile interval."""
     gaps = np.asarray(ours, dtype=np.float64) - theirs
-    return _resampled(lambda rows: gaps[rows].mean(), len(gaps), resamples, seed)
+    return resampled(lambda rows: gaps[rows].mean(), len(gaps), resamples, seed)
 
 
 def gain_at_equal_diversity(
@@ -35,7 +35,7 @@ def gain_at_equal_diversity(
         ours, theirs, diversity_gap = _at_equal_diversity(values, rows)
         return 100 * (ours / theirs - 1) if diversity_gap >= 0 else np.nan
 
-    return _resampled(gain, values.shape[-1], resamples, seed)
+    return resampled(gain, values.shape[-1], resamples, seed)
 
 
 def difference_at_equal_diversity(
@@ -43,7 +43,7 @@ def difference_at_equal_diversity(
 ) -> dict[str, float]:
     """The same lead in points of CIDEr. Beyond a sweep's ends its nearest point is taken, and the gap is given."""
     values = _stacked(sweep, baseline)
-    lead = _resampled(
+    lead = resampled(
         lambda rows: np.subtract(*_at_equal_diversity(values, rows)[:2]), values.shape[-1], resamples, seed
     )
     return lead._asdict() | {"self_cider_gap": _at_equal_diversity(values, np.arange(values.shape[-1]))[2]}
@@ -70,7 +70,9 @@ def _at_equal_diversity(values: np.ndarray, rows: np.ndarray) -> tuple[float, fl
     return float(np.interp(nearest, diversity[order], cider[order])), float(cider[0]), float(nearest - diversity[0])
 
 
-def _resampled(statistic: Callable[[np.ndarray], float], inputs: int, resamples: int, seed: int) -> Difference:
+def resampled(
+    statistic: Callable[[np.ndarray], float], inputs: int, resamples: int = 2000, seed: int = 0
+) -> Difference:
     random = np.random.default_rng(seed)
     values = [statistic(random.integers(inputs, size=inputs)) for _ in range(resamples)]
     return Difference(float(statistic(np.arange(inputs))), *np.percentile(values, [2.5, 97.5]).tolist())

@@ -1,0 +1,97 @@
+"""Test a recipe model tuned by a teacher against its MLE start, and save results/recipe_gain.json.
+
+    python benchmarks/recipe_gain.py --mle DIR --rl DIR --data FOLDER
+
+FOLDER holds validation.jsonl.gz, test.jsonl.gz and action_lexicon.json. BLEU pays for length, so one baseline has a
+bias on its end token, chosen on validation to make its texts as long as the tuned model's.
+"""
+
+import argparse
+import warnings
+from pathlib import Path
+
+import numpy as np
+from machine import save_result, training_record
+
+from hf_pcmorl import pipeline
+from hf_pcmorl.data.readers import read_rows
+from hf_pcmorl.data.rows import seeded_subset
+from hf_pcmorl.errors import UnfinishedTextWarning
+from hf_pcmorl.metrics.bootstrap import paired_bootstrap, resampled
+from hf_pcmorl.metrics.scores import Scorer
+from hf_pcmorl.ngrams.overlap import corpus_bleu
+from hf_pcmorl.ngrams.words import words
+
+MATCHING_ROWS, WIDEST_BIAS, HALVINGS = 300, 8.0, 7
+SAMPLE_INPUTS = [  # model-written
+    {"title": "Lemon Rice", "ingredients": ["1 cup rice", "2 cups water", "1 lemon, juiced", "1 tablespoon butter"]},
+    {"title": "Oat Cookies", "ingredients": ["1 cup oats", "1 cup flour", "1/2 cup butter", "1/2 cup sugar", "1 egg"]},
+]
+
+
+def generate(pipe, sources, end_bias=0.0):
+    bias = pipe.model.backbone.output_bias.data
+    kept = bias.clone()
+    bias[pipe.model.config.eos_token_id] += end_bias
+    with warnings.catch_warnings(action="ignore", category=UnfinishedTextWarning):
+        texts = [" ".join(group) for group in pipe(sources, r=0, group_size=1, strategy="top1", seed=0)]
+    bias.copy_(kept)
+    return texts
+
+
+def matching_bias(mle, rl, sources):
+    def length(pipe, bias=0.0):
+        return sum(len(words(text)) for text in generate(pipe, sources, bias))
+
+    wanted, low, high = length(rl), -WIDEST_BIAS, WIDEST_BIAS
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if length(mle, middle) > wanted else (low, middle)
+    return (low + high) / 2
+
+
+def gains(scorer, ours, theirs):
+    """Paired differences, with their intervals. BLEU is a corpus's, so its counts are what is resampled."""
+    own, other = (scorer.discourse_statistics(texts, np.arange(len(texts))) for texts in (ours, theirs))
+    found = {
+        f"{name}_bleu{order}": resampled(
+            lambda rows, a=own[name], b=other[name], n=order - 1: (
+                100 * (corpus_bleu(a[rows]) - corpus_bleu(b[rows]))[n]
+            ),
+            len(ours),
+        )
+        for name in own
+        for order in (1, 4)
+    }
+    repeats = (scorer.with_inputs([[text] for text in texts])[1]["repeat_share"] for texts in (ours, theirs))
+    return {name: gain._asdict() for name, gain in (found | {"repeat_share": paired_bootstrap(*repeats)}).items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for flag in ("--mle", "--rl", "--data"):
+        parser.add_argument(flag, type=Path, required=True)
+    parser.add_argument("--split", default="test", help="validation prints the figures, and saves nothing")
+    arguments = parser.parse_args()
+    mle, rl = pipeline(arguments.mle), pipeline(arguments.rl)
+    matching = seeded_subset(read_rows(arguments.data / "validation.jsonl.gz"), MATCHING_ROWS, 0)
+    bias = matching_bias(mle, rl, [row.source for row in matching])
+    rows = read_rows(arguments.data / f"{arguments.split}.jsonl.gz")
+    scorer = Scorer([row.references for row in rows], lexicon=arguments.data / "action_lexicon.json")
+    systems = {"mle": (mle, 0.0), "matched": (mle, bias), "rl": (rl, 0.0)}
+    texts = {name: generate(pipe, [row.source for row in rows], own) for name, (pipe, own) in systems.items()}
+    result = {
+        "inputs": len(rows),
+        "end_bias": bias,
+        "scores": {name: scorer([[text] for text in own]) for name, own in texts.items()},
+        "gain": gains(scorer, texts["rl"], texts["matched"]),
+        "samples": {name: generate(pipe, SAMPLE_INPUTS, own) for name, (pipe, own) in systems.items()},
+    }
+    print(result)
+    if arguments.split == "test":
+        training = {name: training_record(getattr(arguments, name)) for name in ("mle", "rl")}
+        save_result("recipe_gain", result | {"training": training})
+
+
+if __name__ == "__main__":
+    main()
