@@ -9,12 +9,12 @@ STEPS = ["Wash the {}.", "Chop the {}.", "Boil the {}.", "Drain the {}.", "Salt 
 
 def recipes(count, seed):
     chance = random.Random(seed)
-    for number in range(count):
+    for _ in range(count):
         foods, steps = chance.sample(FOODS, 2), sorted(chance.sample(range(len(STEPS)), chance.randint(4, 6)))
         directions = [STEPS[at].format(chance.choice(foods)) for at in steps]
-        yield {"title": f"Dish {number}", "ingredients": [f"1 cup {food}" for food in foods], "directions": directions}
+        yield {"title": "Stew", "ingredients": [f"1 cup {food}" for food in foods], "directions": directions}
 
 
 def save_recipes(path):
-    path.write_text("".join(json.dumps(recipe) + "\n" for recipe in recipes(120, 0)))
+    path.write_text("".join(json.dumps(recipe) + "\n" for recipe in recipes(400, 0)))
     return path
