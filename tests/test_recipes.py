@@ -8,6 +8,7 @@ from support import flags, mle_flags
 import hf_pcmorl
 from hf_pcmorl.data.readers import read_rows
 from hf_pcmorl.data.rows import Row
+from hf_pcmorl.metrics.actions import Lexicon
 from hf_pcmorl.trainers.launch import train_mle, train_rl
 
 LEXICON = {"chop": ["shape"], "bake": ["cookedness", "temperature"], "fry": ["cookedness"]}
@@ -51,6 +52,11 @@ def test_a_pretrained_backbone_trains_on_recipes(backbone, recipe_file, tmp_path
     first, last = json.loads((tmp_path / "checkpoint-4" / "trainer_state.json").read_text())["validations"]
     assert last["objective"] > first["objective"]
     assert hf_pcmorl.pipeline(tmp_path).model.config.task == "recipe"
+
+
+def test_a_verb_of_two_words_is_one_action():
+    lexicon = Lexicon({"Stir-fry": ["cookedness"], "stir": ["composition"], "fry": ["cookedness"]})
+    assert lexicon.actions("Stir, add, then stir-fry; it stir fries. Fry.") == ["stir", "stir_fry", "stir_fry", "fry"]
 
 
 def test_action_and_state_change_bleu_score_the_verbs_alone():

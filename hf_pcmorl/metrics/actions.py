@@ -1,6 +1,7 @@
 """A recipe as the actions that it names, or the changes of state that they make (Bosselut et al. 2018)."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,17 +17,21 @@ class Lexicon:
         try:
             given = verbs if isinstance(verbs, Mapping) else json.loads("".join(read_lines(Path(verbs))))
             self._changes = {
-                verb.strip().lower(): ["_".join(words(change)) for change in ([own] if isinstance(own, str) else own)]
+                "_".join(words(verb)): ["_".join(words(change)) for change in ([own] if isinstance(own, str) else own)]
                 for verb, own in given.items()
             }
         except (json.JSONDecodeError, AttributeError, TypeError) as error:
             raise InputError(f'a lexicon must be JSON such as {{"bake": ["temperature"]}}: {error}') from None
-        if unusable := [verb for verb in self._changes if words(verb) != [verb]] or not self._changes:
-            raise InputError(f"a lexicon needs verbs, each of one word, got {unusable!r:.60}")
-        self._verbs = {form: verb for verb in self._changes for form in _forms(verb)} | {v: v for v in self._changes}
+        if not self._changes or "" in self._changes:
+            raise InputError("a lexicon needs verbs, and each must have a word")
+        forms = {form: verb for verb in self._changes for form in _forms(verb)} | {verb: verb for verb in self._changes}
+        self._verbs = {form.replace("_", " "): verb for form, verb in forms.items()}
+        longest_first = sorted(self._verbs, key=len, reverse=True)  # "stir fry" is one action, not two
+        self._phrases = re.compile("|".join(rf"\b{re.escape(form)}\b" for form in longest_first if " " in form) or "$^")
 
     def actions(self, text: str) -> list[str]:
-        return [self._verbs[word] for word in words(text) if word in self._verbs]
+        joined = self._phrases.sub(lambda found: found[0].replace(" ", "_"), " ".join(words(text)))
+        return [verb for word in joined.split() if (verb := self._verbs.get(word.replace("_", " ")))]
 
     def state_changes(self, text: str) -> list[str]:
         return [change for action in self.actions(text) for change in self._changes[action]]

@@ -55,9 +55,16 @@ def _swapped(rollout: Rollout) -> Groups:
 def _sentence_credit(
     sampled: list[tuple[int, float]], greedy: list[tuple[int, float]], token_ends: np.ndarray
 ) -> np.ndarray:
-    """Each token of sampled sentence j earns its reward less that of greedy sentence j, or 0 where there is none."""
+    """Each token of sampled sentence j earns its reward less that of greedy sentence j, or 0 where there is none.
+
+    An end that comes before the greedy text's stands for a sentence that earns 0. Samples mostly earn less than greedy
+    texts, so if stopping were free, the model would learn to stop.
+    """
+    baselines = [value for _, value in greedy] + [0.0] * (len(sampled) + 1)
     if not sampled:
-        return np.zeros(len(token_ends))
-    baselines = [value for _, value in greedy] + [0.0] * len(sampled)
+        return np.full(len(token_ends), -baselines[0])
     gains = np.array([value - baseline for (_, value), baseline in zip(sampled, baselines, strict=False)])
-    return gains[np.searchsorted([end for end, _ in sampled], token_ends).clip(max=len(sampled) - 1)]
+    credits = gains[np.searchsorted([end for end, _ in sampled], token_ends).clip(max=len(sampled) - 1)]
+    if len(greedy) > len(sampled):
+        credits[np.searchsorted(token_ends, token_ends[-1]) + 1 :] = -baselines[len(sampled)]
+    return credits

@@ -75,3 +75,5 @@ def test_a_sentence_reward_credits_each_sentences_own_tokens():
 
     by_sentence.level = "sentence"
     assert advantages(by_sentence, rollout(["aa. b."], ["c."], [[2, 3, 5, 6, 6]]))[0].tolist() == [[[3, 3, 1, 1, 1]]]
+    stops_early = rollout(["c."], ["aa. b."], [[1, 2, 2]])
+    assert advantages(by_sentence, stops_early)[0].tolist() == [[[-3, -3, -1]]]
