@@ -17,6 +17,7 @@ from ..text.sentences import sentence_ends
 Credits = list[tuple[int, float]]  # the offset of each sentence's end, and what the sentence earns
 
 _SENTENCES_AT_ONCE = 100_000
+_PAST_THE_END = -0.5  # in training. If such sentences were free, nothing would teach a model to stop.
 
 
 def sentence_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> list[tuple[list[int], list[list[int]]]]:
@@ -88,7 +89,8 @@ class TeacherReward:
             size = len(ends[text])
             means = np.bincount(own[:, 0], values, size) / np.bincount(own[:, 0], minlength=size).clip(min=1)
             share = 1 if self.model.config.order == "absolute" else max(1, size, len(ends[gold]))
-            scored[text, gold] = float(means.sum() / share), list(zip(ends[text], means.tolist(), strict=True))
+            credits = np.where(np.arange(size) < len(ends[gold]), means, _PAST_THE_END)
+            scored[text, gold] = float(means.sum() / share), list(zip(ends[text], credits.tolist(), strict=True))
         return [max(scored[text, gold] for gold in own) for text, own in zip(outputs, references, strict=True)]
 
     def _windows(self, size: int, gold_size: int) -> np.ndarray:

@@ -50,7 +50,8 @@ def test_batched_windows_earn_what_the_definition_gives(cases, antisymmetric):
         for end in range(2, min(len(text), len(gold)) + 1):
             starts = {max(0, end - 3), max(0, end - 4)}
             expected[end - 1] = sum(window(text[start:end], gold[start:end]) for start in starts) / len(starts)
-        assert [value for _, value in credits] == pytest.approx(expected, abs=1e-5)
+        past_the_end = [-0.5] * (len(text) - len(gold))
+        assert [value for _, value in credits] == pytest.approx(expected[: len(gold)] + past_the_end, abs=1e-5)
         assert total == pytest.approx(sum(expected) / max(len(text), len(gold)), abs=1e-5)
 
 
