@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -25,6 +26,8 @@ def machine():
 def training_record(folder):
     state = read_state(OutputFolder(folder).latest())
     settings = {name: value for name, value in state.settings.items() if name != "model_name_or_path"}
+    if "rewards" in settings:  # a teacher's folder says nothing to a reader
+        settings["rewards"] = [re.sub(r":.*/", ":", entry) for entry in settings["rewards"]]
     return {"steps": state.step, "best_step": state.best_step, "seconds": round(state.seconds)} | settings
 
 

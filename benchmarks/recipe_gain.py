@@ -2,8 +2,8 @@
 
     python benchmarks/recipe_gain.py --mle DIR --rl DIR --data FOLDER
 
-FOLDER holds validation.jsonl.gz, test.jsonl.gz and action_lexicon.json. BLEU pays for length, so one baseline has a
-bias on its end token, chosen on validation to make its texts as long as the tuned model's.
+FOLDER holds test.jsonl.gz and action_lexicon.json. BLEU pays for length, so one baseline has a bias on its end
+token, chosen, without the references, to make its texts for these inputs as long as the tuned model's.
 """
 
 import argparse
@@ -15,14 +15,13 @@ from machine import save_result, training_record
 
 from hf_pcmorl import pipeline
 from hf_pcmorl.data.readers import read_rows
-from hf_pcmorl.data.rows import seeded_subset
 from hf_pcmorl.errors import UnfinishedTextWarning
 from hf_pcmorl.metrics.bootstrap import paired_bootstrap, resampled
 from hf_pcmorl.metrics.scores import Scorer
 from hf_pcmorl.ngrams.overlap import corpus_bleu
 from hf_pcmorl.ngrams.words import words
 
-MATCHING_ROWS, WIDEST_BIAS, HALVINGS = 300, 8.0, 7
+WIDEST_BIAS, HALVINGS = 4.0, 7
 SAMPLE_INPUTS = [  # model-written
     {"title": "Lemon Rice", "ingredients": ["1 cup rice", "2 cups water", "1 lemon, juiced", "1 tablespoon butter"]},
     {"title": "Oat Cookies", "ingredients": ["1 cup oats", "1 cup flour", "1/2 cup butter", "1/2 cup sugar", "1 egg"]},
@@ -74,9 +73,8 @@ def main():
     parser.add_argument("--split", default="test", help="validation prints the figures, and saves nothing")
     arguments = parser.parse_args()
     mle, rl = pipeline(arguments.mle), pipeline(arguments.rl)
-    matching = seeded_subset(read_rows(arguments.data / "validation.jsonl.gz"), MATCHING_ROWS, 0)
-    bias = matching_bias(mle, rl, [row.source for row in matching])
     rows = read_rows(arguments.data / f"{arguments.split}.jsonl.gz")
+    bias = matching_bias(mle, rl, [row.source for row in rows])
     scorer = Scorer([row.references for row in rows], lexicon=arguments.data / "action_lexicon.json")
     systems = {"mle": (mle, 0.0), "matched": (mle, bias), "rl": (rl, 0.0)}
     texts = {name: generate(pipe, [row.source for row in rows], own) for name, (pipe, own) in systems.items()}
