@@ -67,6 +67,7 @@ class PCMORLModel(SavedModel):
 
     config_class = PCMORLConfig
     base_model_prefix = "pcmorl"
+    output_modalities = ("text",)  # a pipeline's repr reads it
     adjust_generation_fn = GenerationMixin.adjust_generation_fn  # makes from_pretrained read generation_config.json
 
     def __init__(self, config: PCMORLConfig) -> None:
@@ -202,7 +203,7 @@ class PCMORLModel(SavedModel):
         if tokenizer is None and not settings.allow_copies:
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
         if keep and (strategy != "select" or self.config.task != "paraphrase"):
-            raise InputError("keep needs strategy='select', and a model that paraphrases")
+            raise InputError("keep needs strategy='select', and is for paraphrases alone")
 
         memory = self.backbone.encode(items, mask)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1

@@ -149,7 +149,7 @@ def generate_groups(
         groups = paraphrase(model, tokenizer, inputs, keep=checked_keep(keep, len(inputs)), **options)
         return Generated(groups, [[True] * len(group) for group in groups])
     if keep:
-        raise InputError("keep needs strategy='select', and a model that paraphrases")
+        raise InputError("keep needs strategy='select', and is for paraphrases alone")
     sources = encode_sources(model, tokenizer, inputs, cached)
     generated = generate_texts(model, tokenizer, sources, strategy=strategy, **options)
     if strategy != "select":

@@ -33,10 +33,17 @@ def split_preference(config: PCMORLConfig, r: R | None, weights: Weights | None)
     names, diversity = config.reward_names, config.diversity_reward
     others = [name for name in names if name != diversity]
     if weights is not None:
-        require(isinstance(weights, Mapping), "preference", f"a weight for some of {', '.join(names)}", weights)
+        require(
+            isinstance(weights, Mapping), "preference", f"one dict of weights for some of {', '.join(names)}", weights
+        )
         for name, weight in weights.items():
             require(name in names, "each name in preference", f"one of this model's rewards, {', '.join(names)}", name)
-            require(isinstance(weight, Real) and 0 <= weight < math.inf, f"the weight of {name}", "at least 0", weight)
+            require(
+                isinstance(weight, Real) and 0 <= weight < math.inf,
+                f"the weight of {name}",
+                "a number of at least 0",
+                weight,
+            )
         require(sum(weights.values()) > 0, "the sum of preference", "above 0", weights)
         if diversity in weights and r is not None:
             raise InputError(f"r is the weight of {diversity}: give it once, as r or in preference")

@@ -54,3 +54,7 @@ def test_unfinished_texts_get_one_counted_warning(pipe):
 def test_bad_inputs_are_named(pipe, texts, cause, strategy):
     with pytest.raises(hf_pcmorl.InputError, match=cause):
         pipe(texts, strategy=strategy)
+
+
+def test_a_pipeline_can_be_printed(trained):
+    assert "PCMORLModel" in repr(hf_pcmorl.pipeline(trained))

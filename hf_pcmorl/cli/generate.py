@@ -9,7 +9,7 @@ from typer import Argument, Option
 from ..data.predictions import check_coco_results, write_coco_results
 from ..data.readers import Reading, read_inputs
 from ..decoding.settings import DEFAULT_GROUP_SIZE
-from ..errors import InputError
+from ..errors import InputError, require
 from ..loading import BUNDLED
 from ..pictures.picture import Picture, as_picture, names_picture, require_files
 from ..preference import checked_r
@@ -70,6 +70,8 @@ def generate(
 
 def _weights(typed: str) -> dict[str, float]:
     try:
-        return {name.strip(): float(weight) for name, weight in (part.split("=") for part in typed.split(","))}
+        weights = {name.strip(): float(weight) for name, weight in (part.split("=") for part in typed.split(","))}
     except ValueError:
         raise InputError(f"--preference must be like cider=0.5,order=0.5, got {typed!r}") from None
+    require(len(weights) == typed.count("="), "--preference", "one weight for each name", typed)
+    return weights

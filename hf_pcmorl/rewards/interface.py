@@ -70,6 +70,10 @@ def _checked(returned: Any, outputs: int, level: str) -> Any:
     if not isinstance(returned, Sequence) or len(returned) != outputs:
         raise ValueError(f"it must return a list with an entry for each of its {outputs} outputs, not {returned!r:.60}")
     for entry in returned:
+        if isinstance(entry, list | tuple) != (level == "sentence"):
+            raise ValueError(
+                f'it gave {entry!r:.60} at level "{level}"; only level "sentence" gives a list for an output'
+            )
         parts = [value for _, value in entry] if level == "sentence" else [entry]
         if not all(
             np.ndim(value) == 0 and isinstance(value, SupportsFloat) and math.isfinite(value) for value in parts

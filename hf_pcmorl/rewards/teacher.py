@@ -1,6 +1,6 @@
 """The reward of a teacher of sentence order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import PreTrainedTokenizerBase
 
-from ..errors import InputError
+from ..errors import require
 from ..loading import load_saved
 from ..teachers import TeacherModel
 from ..text.sentences import sentence_ends
@@ -26,6 +26,10 @@ def sentence_ids(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str]) -> li
     sentences = [text[a:b] for text, own in zip(texts, ends, strict=True) for a, b in pairwise([0, *own])]
     encoded = iter(tokenizer.backend_tokenizer.encode_batch_fast(sentences, add_special_tokens=False))
     return [(own, [next(encoded).ids for _ in own]) for own in ends]
+
+
+def _are_texts(value: Any) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str) and all(isinstance(one, str) for one in value)
 
 
 class TeacherReward:
@@ -65,10 +69,15 @@ class TeacherReward:
 
     @torch.no_grad()
     def _scored(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> list[tuple[float, Credits]]:
-        if isinstance(outputs, str) or len(outputs) != len(references):
-            raise InputError("outputs must be a list of texts, and references have a list of texts for each")
-        if any(isinstance(own, str) or not own for own in references):
-            raise InputError("a teacher needs a list of one or more references for each output")
+        require(_are_texts(outputs), "outputs", "a list of texts", repr(outputs)[:60])
+        require(
+            len(references) == len(outputs),
+            "the count of references",
+            f"that of outputs, {len(outputs)}",
+            len(references),
+        )
+        for own in references:
+            require(_are_texts(own) and len(own) > 0, "an output's references", "a list of texts", repr(own)[:60])
         texts = list(dict.fromkeys([*outputs, *(text for own in references for text in own)]))
         split = sentence_ids(self.tokenizer, texts)
         ends = {text: own for text, (own, _) in zip(texts, split, strict=True)}

@@ -14,6 +14,10 @@ _BREAK = regex.compile(r"((?<![\p{L}\p{N},][ \t]*\r?)\s*\n\s*|[ \t]*\r?\n(?![ \t
 _DECORATION = r"[\s\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\p{Cf}\uFE0F]"
 _OPENING = regex.compile(rf"{_DECORATION}*(?:(?:[-*•–>]|#+|\d{{1,2}}[.)])\s+)?{_DECORATION}*")
 _CLOSING = regex.compile(rf"(?r)(?:{_DECORATION}|(?<=\s)(?:[:;]-?[()DP]|#\p{{L}}\w*))*\Z")
+_STEP_NUMBER = regex.compile(r"\W*(?:step\s*)?\d+\W*", regex.IGNORECASE)
+_MEASURE = regex.compile(
+    r"\b(?:tsps?|tbsps?|tbs|oz|lbs?|pkgs?|qts?|pts?|mins?|hrs?|approx|deg)\.\s*\Z", regex.IGNORECASE
+)
 
 
 def split_sentences(text: str, whole: Iterable[tuple[int, int]] = ()) -> list[str]:
@@ -34,9 +38,15 @@ def sentence_ends(text: str) -> list[int]:
     ends, start = [], 0
     for line in text.split("\n"):
         if line.strip():
-            ends += [start + end for end in accumulate(map(len, _segments(line)))]
+            bounds = [0, *accumulate(map(len, _segments(line)))]
+            ends += [start + end for begin, end in pairwise(bounds) if not _goes_on(line[begin:end], line[end:])]
         start += len(line) + 1
     return ends
+
+
+def _goes_on(segment: str, rest: str) -> bool:
+    """Whether a full stop was only a step's number's, or a measure's."""
+    return bool(rest) and bool(_STEP_NUMBER.fullmatch(segment) or _MEASURE.search(segment) and not rest[0].isupper())
 
 
 def repeated_share(text: str) -> float:

@@ -102,6 +102,9 @@ def generator_card(model: PCMORLModel, title: str, stage: str, state: TrainerSta
     config, latest = model.config, state.validations[-1]
     kind, example, pipeline_tag, tag = _TASKS[config.task]
     resolved = {"task": config.task, "fidelity": config.reward_names[0], "rewards": ", ".join(config.reward_names)}
+    unused = ["fidelity", "alpha", "beta"] * bool(config.reward_scales) + ["both_directions"] * (kind != "text")
+    settings = {name: resolved.get(name, value) for name, value in state.settings.items() if name not in unused}
+    steering = f" `preference=` takes weights for {resolved['rewards']}." * bool(config.reward_scales)
     return _CARD.format(
         metadata=_metadata(pipeline_tag, tag, "diverse-generation", config.latent),
         title=title,
@@ -110,14 +113,14 @@ def generator_card(model: PCMORLModel, title: str, stage: str, state: TrainerSta
         kind=kind,
         example="regions.npy" if config.feature_size and not config.vision_model else example,
         origin=_ORIGINS["adapter" if config.lora_rank else "pretrained" if config.backbone_config else "scratch"],
-        checks=_checks(config),
+        checks=_checks(config) + steering,
         latent=config.latent,
         stage=stage,
         step=state.step,
         location=repo_id or _SOME_FOLDER,
         group_size=state.settings["group_size"],
         validation=frontier_table(latest["frontier"], latest.get("copy_input")),
-        settings=_settings(state.settings | {name: resolved[name] for name in resolved.keys() & state.settings}),
+        settings=_settings(settings),
     )
 
 

@@ -10,6 +10,7 @@ With listed `rewards`, a preference p over them is drawn in r's place, and A_k =
 `mle_weight` adds the references' likelihood, without which a model dodges the copy rule with a wrong word.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
@@ -124,6 +125,8 @@ class RLObjective(GeneratorObjective):
             *_, samples, rollout = self._roll_out(part, random)
             gains, mask = self.rewards.each_advantage(rollout)[0], samples.mask.cpu().numpy().ravel()
             squares, tokens = squares + gains.reshape(len(gains), -1) ** 2 @ mask, tokens + mask.sum()
+        for name in (name for name, square in zip(self.rewards.rewards, squares, strict=True) if not square):
+            print(f"The reward {name} was the same for every sample, so it may teach nothing", file=sys.stderr)
         return [_ADVANTAGE_SIZE / float(size) if size > 0 else 1.0 for size in np.sqrt(squares / tokens)]
 
     def _roll_out(

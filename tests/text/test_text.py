@@ -1,9 +1,11 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_pcmorl.text.facts import names
-from hf_pcmorl.text.sentences import split_sentences
+from hf_pcmorl.text.sentences import sentence_ends, split_sentences
 from hf_pcmorl.text.stand_ins import fragile_spans, mask
 from hf_pcmorl.text.style import in_style_of, plain
 
@@ -101,3 +103,10 @@ def test_an_output_takes_its_sources_style(source, output, expected):
 
 def test_a_model_sees_plain_text():
     assert (plain("It’s  “fine”\nnow"), plain("SHUT THE DOOR")) == ('It\'s "fine" now', "shut the door")
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_a_steps_number_or_measure_ends_no_sentence(gap):
+    steps = ["1. Heat the oven.", "2. Mix 1 tsp. flour and 2 Tbsp. milk.", "3. Bake for 5 min.", "Serve."]
+    text = gap.join(steps)
+    assert [text[start:end].strip() for start, end in pairwise([0, *sentence_ends(text)])] == steps
