@@ -30,9 +30,9 @@ def test_every_baseline_trains_reloads_and_generates(config, task, pictures, vis
     assert len(pipe(source, strategy="top1", max_new_tokens=5, do_sample=True, seed=0)) == 5
 
 
-@pytest.mark.parametrize("backbone", ["lstm_attention", "transformer"])
+@pytest.mark.parametrize("backbone", ["lstm_attention", "transformer", "recipe"])
 def test_steps_give_what_one_pass_gives_and_padding_changes_nothing(backbone):
-    model = random_model(12, backbone=backbone, latent="scvae", condition_on_preference=False)
+    model = random_model(12, backbone=backbone, line_break_token_id=7, latent="scvae", condition_on_preference=False)
     tokens, condition, net = torch.tensor([[1, 4, 5, 6]]), torch.randn(1, 4), model.backbone
     alone, padded = model.encode(torch.tensor([[4, 7, 2]])), model.encode(torch.tensor([[3] * 5, [4, 7, 2, 0, 0]]))
     hidden, state = net.decode(tokens, net.start(alone, torch.tensor([0])), alone, condition)
@@ -40,6 +40,17 @@ def test_steps_give_what_one_pass_gives_and_padding_changes_nothing(backbone):
     for position, token in enumerate(tokens.split(1, dim=1)):
         hidden, state = net.decode(token, state, padded, condition)
         torch.testing.assert_close(net.logits(hidden, state, padded)[0], expected[position])
+
+
+@pytest.mark.parametrize("backbone", ["xlan", "lstm_attention", "transformer", "recipe"])
+def test_bfloat16_gives_about_the_same_loss(backbone):
+    model, ids = random_model(12, backbone=backbone, line_break_token_id=7), torch.tensor([[4, 7, 5, 2], [6, 2, 0, 0]])
+    case = {"input_ids": ids, "labels": ids, "noise": torch.randn(2, 1, 4)}
+    with torch.autocast("cpu"):
+        rough = model(**case).loss
+        assert len(model.generate(ids, num_beams=2, max_new_tokens=3)) == 10
+    rough.backward()
+    torch.testing.assert_close(rough, model(**case).loss, rtol=0.03, atol=0)
 
 
 @pytest.mark.parametrize("config", sorted((CONFIGS / "decoding").iterdir()), ids=lambda path: path.stem)

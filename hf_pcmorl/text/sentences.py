@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 import regex
 import sentencex
 
+from ..ngrams.words import words
 from .facts import VERBATIM
 
 # A line break ends a sentence, unless the line was wrapped in the middle of one.
@@ -13,6 +14,10 @@ _BREAK = regex.compile(r"((?<![\p{L}\p{N},][ \t]*\r?)\s*\n\s*|[ \t]*\r?\n(?![ \t
 _DECORATION = r"[\s\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\p{Cf}\uFE0F]"
 _OPENING = regex.compile(rf"{_DECORATION}*(?:(?:[-*•–>]|#+|\d{{1,2}}[.)])\s+)?{_DECORATION}*")
 _CLOSING = regex.compile(rf"(?r)(?:{_DECORATION}|(?<=\s)(?:[:;]-?[()DP]|#\p{{L}}\w*))*\Z")
+_STEP_NUMBER = regex.compile(r"\W*(?:step\s*)?\d+\W*", regex.IGNORECASE)
+_MEASURE = regex.compile(
+    r"\b(?:tsps?|tbsps?|tbs|oz|lbs?|pkgs?|qts?|pts?|mins?|hrs?|approx|deg)\.\s*\Z", regex.IGNORECASE
+)
 
 
 def split_sentences(text: str, whole: Iterable[tuple[int, int]] = ()) -> list[str]:
@@ -26,6 +31,28 @@ def split_sentences(text: str, whole: Iterable[tuple[int, int]] = ()) -> list[st
             blanked[start:end] = "X" * (end - start)
     bounds = [0, *accumulate(map(len, _pieces("".join(blanked))))]
     return [text[start:end] for start, end in pairwise(bounds)]
+
+
+def sentence_ends(text: str) -> list[int]:
+    """The offset after each sentence, for texts whose pieces need not be put together again. A line break ends one."""
+    ends, start = [], 0
+    for line in text.split("\n"):
+        if line.strip():
+            bounds = [0, *accumulate(map(len, _segments(line)))]
+            ends += [start + end for begin, end in pairwise(bounds) if not _goes_on(line[begin:end], line[end:])]
+        start += len(line) + 1
+    return ends
+
+
+def _goes_on(segment: str, rest: str) -> bool:
+    """Whether a full stop was only a step's number's, or a measure's."""
+    return bool(rest) and bool(_STEP_NUMBER.fullmatch(segment) or _MEASURE.search(segment) and not rest[0].isupper())
+
+
+def repeated_share(text: str) -> float:
+    """The share of a text's sentences that have the words of an earlier one."""
+    sentences = [tuple(words(text[start:end])) for start, end in pairwise([0, *sentence_ends(text)])]
+    return 1 - len(set(sentences)) / len(sentences) if sentences else 0.0
 
 
 def _pieces(text: str) -> list[str]:
