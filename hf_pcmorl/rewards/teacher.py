@@ -76,8 +76,8 @@ class TeacherReward:
             f"that of outputs, {len(outputs)}",
             len(references),
         )
-        for own in references:
-            require(_are_texts(own) and len(own) > 0, "an output's references", "a list of texts", repr(own)[:60])
+        for golds in references:
+            require(_are_texts(golds) and len(golds) > 0, "an output's references", "a list of texts", repr(golds)[:60])
         texts = list(dict.fromkeys([*outputs, *(text for own in references for text in own)]))
         split = sentence_ids(self.tokenizer, texts)
         ends = {text: own for text, (own, _) in zip(texts, split, strict=True)}
