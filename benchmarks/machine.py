@@ -23,8 +23,12 @@ def machine():
     } | {name: version(name) for name in ("torch", "transformers", "numba")}
 
 
+def last_state(folder):
+    return read_state(OutputFolder(folder).latest())
+
+
 def training_record(folder):
-    state = read_state(OutputFolder(folder).latest())
+    state = last_state(folder)
     settings = {name: value for name, value in state.settings.items() if name != "model_name_or_path"}
     if "rewards" in settings:  # a teacher's folder says nothing to a reader
         settings["rewards"] = [re.sub(r":.*/", ":", entry) for entry in settings["rewards"]]

@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from machine import RESULTS, save_result, training_record
+from machine import RESULTS, last_state, save_result, training_record
 from matplotlib.figure import Figure
 
 from hf_pcmorl import pipeline
@@ -43,7 +43,8 @@ def main():
     parser.add_argument("--split", default="test", help="validation prints the figures, and saves nothing")
     arguments = parser.parse_args()
     pipe, training = pipeline(arguments.model), training_record(arguments.model)
-    rewards = named_rewards(training["rewards"], read_rows(arguments.data / "train.jsonl.gz"), False, pipe.device)
+    listed = last_state(arguments.model).settings["rewards"]
+    rewards = named_rewards(listed, read_rows(arguments.data / "train.jsonl.gz"), False, pipe.device)
     names, mix = list(rewards), RewardMix(rewards, np.eye(len(rewards)))
     rows = seeded_subset(read_rows(arguments.data / f"{arguments.split}.jsonl.gz"), INPUTS, 0)
     sources, references = map(list, zip(*rows, strict=True))

@@ -38,14 +38,15 @@ def generate(pipe, sources, end_bias=0.0):
     return texts
 
 
-def matching_bias(mle, rl, sources):
-    def length(pipe, bias=0.0):
-        return sum(len(words(text)) for text in generate(pipe, sources, bias))
+def length(texts):
+    return sum(len(words(text)) for text in texts)
 
-    wanted, low, high = length(rl), -WIDEST_BIAS, WIDEST_BIAS
+
+def matching_bias(mle, sources, wanted):
+    low, high = -WIDEST_BIAS, WIDEST_BIAS
     for _ in range(HALVINGS):
         middle = (low + high) / 2
-        low, high = (middle, high) if length(mle, middle) > wanted else (low, middle)
+        low, high = (middle, high) if length(generate(mle, sources, middle)) > wanted else (low, middle)
     return (low + high) / 2
 
 
@@ -74,10 +75,12 @@ def main():
     arguments = parser.parse_args()
     mle, rl = pipeline(arguments.mle), pipeline(arguments.rl)
     rows = read_rows(arguments.data / f"{arguments.split}.jsonl.gz")
-    bias = matching_bias(mle, rl, [row.source for row in rows])
+    sources = [row.source for row in rows]
+    tuned = generate(rl, sources)
+    bias = matching_bias(mle, sources, length(tuned))
     scorer = Scorer([row.references for row in rows], lexicon=arguments.data / "action_lexicon.json")
     systems = {"mle": (mle, 0.0), "matched": (mle, bias), "rl": (rl, 0.0)}
-    texts = {name: generate(pipe, [row.source for row in rows], own) for name, (pipe, own) in systems.items()}
+    texts = {"mle": generate(mle, sources), "matched": generate(mle, sources, bias), "rl": tuned}
     result = {
         "inputs": len(rows),
         "end_bias": bias,

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 Keep = str | Sequence[str] | Sequence[Sequence[str]] | None
 
 
+def refuse_idle_keep(keep: Keep, strategy: str, task: str) -> None:
+    """Refuse phrases to keep where nothing would check them."""
+    if keep and (strategy != "select" or task != "paraphrase"):
+        raise InputError("keep needs strategy='select', and is for paraphrases alone")
+
+
 def checked_keep(keep: Keep, inputs: int) -> list[list[str]]:
     """The phrases to keep in each input, from one phrase, one list, or a list for each input."""
     given: Any = (

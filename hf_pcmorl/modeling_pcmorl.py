@@ -21,7 +21,7 @@ from .decoding.settings import DEFAULT_GROUP_SIZE, default_limits, search_settin
 from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
 from .errors import InputError, UnfinishedTextWarning, require
-from .grouping import Keep, checked_keep, paper_groups, selected_groups
+from .grouping import Keep, checked_keep, paper_groups, refuse_idle_keep, selected_groups
 from .inputs import checked_features, checked_ids, contents
 from .latent import LATENTS
 from .latent.edits import EDIT_SIZE, asked_edit, observed_edit
@@ -202,8 +202,7 @@ class PCMORLModel(SavedModel):
         sources = marks if self.config.task == "paraphrase" else [[] for _ in marks]  # with no words to copy or keep
         if tokenizer is None and not settings.allow_copies:
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
-        if keep and (strategy != "select" or self.config.task != "paraphrase"):
-            raise InputError("keep needs strategy='select', and is for paraphrases alone")
+        refuse_idle_keep(keep, strategy, self.config.task)
 
         memory = self.backbone.encode(items, mask)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1

@@ -12,7 +12,7 @@ from .bulk import Generated, check_texts, encode_sources, encode_texts, generate
 from .data.representable import round_trips
 from .decoding.settings import DEFAULT_GROUP_SIZE, check_count
 from .errors import InputError
-from .grouping import Keep, checked_keep
+from .grouping import Keep, checked_keep, refuse_idle_keep
 from .modeling_pcmorl import PCMORLModel
 from .ngrams.words import is_copy, words
 from .preference import DEFAULT_R, R, Weights, checked_r, split_preference
@@ -148,8 +148,7 @@ def generate_groups(
     if strategy == "select" and model.config.task == "paraphrase":
         groups = paraphrase(model, tokenizer, inputs, keep=checked_keep(keep, len(inputs)), **options)
         return Generated(groups, [[True] * len(group) for group in groups])
-    if keep:
-        raise InputError("keep needs strategy='select', and is for paraphrases alone")
+    refuse_idle_keep(keep, strategy, model.config.task)
     sources = encode_sources(model, tokenizer, inputs, cached)
     generated = generate_texts(model, tokenizer, sources, strategy=strategy, **options)
     if strategy != "select":

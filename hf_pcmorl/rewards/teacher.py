@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from transformers import PreTrainedTokenizerBase
 
-from ..errors import require
+from ..errors import InputError, require
 from ..loading import load_saved
 from ..teachers import TeacherModel
 from ..text.sentences import sentence_ends
@@ -69,7 +69,8 @@ class TeacherReward:
 
     @torch.no_grad()
     def _scored(self, outputs: Sequence[str], references: Sequence[Sequence[str]]) -> list[tuple[float, Credits]]:
-        require(_are_texts(outputs), "outputs", "a list of texts", repr(outputs)[:60])
+        if not _are_texts(outputs):
+            raise InputError(f"outputs must be a list of texts, got {outputs!r:.60}")
         require(
             len(references) == len(outputs),
             "the count of references",
@@ -77,7 +78,8 @@ class TeacherReward:
             len(references),
         )
         for golds in references:
-            require(_are_texts(golds) and len(golds) > 0, "an output's references", "a list of texts", repr(golds)[:60])
+            if not _are_texts(golds) or len(golds) == 0:
+                raise InputError(f"an output's references must be a list of texts, got {golds!r:.60}")
         texts = list(dict.fromkeys([*outputs, *(text for own in references for text in own)]))
         split = sentence_ids(self.tokenizer, texts)
         ends = {text: own for text, (own, _) in zip(texts, split, strict=True)}

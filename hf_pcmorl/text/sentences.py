@@ -39,14 +39,18 @@ def sentence_ends(text: str) -> list[int]:
     for line in text.split("\n"):
         if line.strip():
             bounds = [0, *accumulate(map(len, _segments(line)))]
-            ends += [start + end for begin, end in pairwise(bounds) if not _goes_on(line[begin:end], line[end:])]
+            ends += [
+                start + end for begin, end in pairwise(bounds) if not _goes_on(line[begin:end], line[end : end + 1])
+            ]
         start += len(line) + 1
     return ends
 
 
-def _goes_on(segment: str, rest: str) -> bool:
+def _goes_on(segment: str, next_character: str) -> bool:
     """Whether a full stop was only a step's number's, or a measure's."""
-    return bool(rest) and bool(_STEP_NUMBER.fullmatch(segment) or _MEASURE.search(segment) and not rest[0].isupper())
+    if not next_character:
+        return False
+    return bool(_STEP_NUMBER.fullmatch(segment) or _MEASURE.search(segment) and not next_character.isupper())
 
 
 def repeated_share(text: str) -> float:
