@@ -113,7 +113,7 @@ class PCMORLModel(SavedModel):
     ) -> Tensor:
         """log p of each token of (rows, T) `targets`, and 0 off `mask`. Row i reads the memory row `inputs[i]`."""
         previous = F.pad(targets[:, :-1], (1, 0), value=self.config.bos_token_id)
-        hidden, state = self.backbone.decode(previous, self.backbone.start(memory, inputs), memory, conditions)
+        hidden, state = self.backbone.decode(previous, self.backbone.start(memory, inputs), memory, conditions, mask)
         logits = self.backbone.logits(hidden, state, memory, mask)
         if temperature != 1:
             logits = logits / temperature
@@ -204,7 +204,7 @@ class PCMORLModel(SavedModel):
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
         refuse_idle_keep(keep, strategy, self.config.task)
 
-        memory = self.backbone.encode(items, mask)
+        memory = self.backbone.encode_for_search(items, mask, settings.precision)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, weights, random.normal(slots, self.latent.size))
         limits = settings.limits(default_limits(mask, self.config))

@@ -1,73 +1,114 @@
-"""Attention for a Transformer's decoder: over a text's own past, and over a source that its whole group shares."""
+"""Attention over keys and values that are stored once, however many texts or beams read them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from ..batching import ranks_among_equals
-
-Projection = Callable[[Tensor], Tensor]
-
-
-class AttentionWeights(NamedTuple):
-    query: Projection
-    key: Projection
-    value: Projection
-    output: Projection
-    heads: int
-    scale: float
-
-    def split(self, projected: Tensor) -> Tensor:
-        """(rows, T, width) to (rows, heads, T, head width)."""
-        return projected.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-
-    def keys_and_values(self, items: Tensor) -> tuple[Tensor, Tensor]:
-        return self.split(self.key(items)), self.split(self.value(items))
-
-
-def causal_bias(hidden: Tensor, past: int) -> Tensor:
-    """Hides from each position of (rows, T, width) those after it: (1, 1, T, past + T)."""
-    length = hidden.shape[1]
-    return hidden.new_full((1, 1, length, past + length), -torch.inf).triu(past + 1)
-
-
-def attend_to_past(
-    weights: AttentionWeights, hidden: Tensor, past: tuple[Tensor, ...], bias: Tensor
-) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-    """Self-attention of (rows, T, width) under `bias`, and the keys and values so far."""
-    keys, values = weights.keys_and_values(hidden)
-    if past:
-        keys, values = torch.cat([past[0], keys], dim=2), torch.cat([past[1], values], dim=2)
-    queries = weights.split(weights.query(hidden))
-    attended = F.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype), scale=weights.scale)
-    return weights.output(attended.transpose(1, 2).flatten(2)), (keys, values)
+_NO_BIAS = np.zeros((0, 0, 0), np.float32)
+_GROWTH = 4
 
 
 @dataclass
-class Seating:
-    """Lays rows out by their input, so that all attend to one copy of its keys and values."""
+class Layout:
+    """Which of (rows, T) positions hold a token. Layers run on those alone, so padding costs nothing."""
 
-    places: Tensor  # (rows,): each row's place among inputs × seats
-    seats: int  # the most rows that any input has
+    shape: tuple[int, int]
+    positions: Tensor  # (tokens,): row × T + column
 
     @classmethod
-    def of(cls, row_inputs: Tensor, inputs: int) -> "Seating":
-        ordered, order = row_inputs.sort(stable=True)
-        ranks = ranks_among_equals(ordered)
-        seats = int(ranks.max()) + 1
-        return cls(torch.empty_like(order).scatter_(0, order, ordered * seats + ranks), seats)
+    def of(cls, items: Tensor, mask: Tensor | None = None) -> "Layout":
+        rows, length = items.shape[:2]
+        every = torch.arange(rows * length, device=items.device)
+        return cls((rows, length), every if mask is None else every[mask.flatten()])
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.positions) == self.shape[0] * self.shape[1]
+
+    def pack(self, padded: Tensor) -> Tensor:
+        """(rows, T, ...) to (tokens, ...)."""
+        return padded.flatten(0, 1) if self.is_full else padded.flatten(0, 1).index_select(0, self.positions)
+
+    def pad(self, packed: Tensor, fill: int = 0) -> Tensor:
+        if not self.is_full:
+            room = packed.new_full((self.shape[0] * self.shape[1], *packed.shape[1:]), fill)
+            packed = room.index_copy_(0, self.positions, packed)
+        return packed.unflatten(0, self.shape)
+
+    def places(self, first: int = 0) -> Tensor:
+        """(rows, T): each token's number, counted from `first`, and −1 on padding."""
+        return self.pad(torch.arange(first, first + len(self.positions), device=self.positions.device), -1)
 
 
-def attend_to_source(
-    weights: AttentionWeights, hidden: Tensor, keys: Tensor, values: Tensor, mask: Tensor, seating: Seating
-) -> Tensor:
-    """Cross-attention of (rows, T, width) to (inputs, heads, S, head width) keys and values."""
-    queries = weights.query(hidden)
-    seated = queries.new_zeros(len(keys) * seating.seats, *queries.shape[1:]).index_copy(0, seating.places, queries)
-    by_input = weights.split(seated.view(len(keys), -1, queries.shape[-1]))
-    attended = F.scaled_dot_product_attention(by_input, keys, values, mask[:, None, None], scale=weights.scale)
-    return weights.output(attended.transpose(1, 2).reshape(seated.shape).index_select(0, seating.places))
+@dataclass
+class Cache:
+    """Each layer's (tokens, 2 × width) keys and values. It only grows, so reordering beams copies none of it."""
+
+    banks: dict[int, Tensor] = field(default_factory=dict)
+    used: int = 0
+
+    def reserve(self, layout: Layout) -> Tensor:
+        """The places of the tokens that each layer will now store."""
+        self.used += len(layout.positions)
+        return layout.places(self.used - len(layout.positions))
+
+    def store(self, layer: int, new: Tensor) -> Tensor:
+        bank, first = self.banks.setdefault(layer, new), self.used - len(new)
+        if len(bank) < self.used:
+            self.banks[layer] = new.new_empty(_GROWTH * self.used, new.shape[1])
+            self.banks[layer][:first] = bank[:first]
+        if first:
+            self.banks[layer][first : self.used] = new
+        return self.banks[layer]
+
+
+@dataclass
+class Sight:
+    """What the tokens of a layout attend to."""
+
+    layout: Layout
+    places: Tensor  # (rows, L): rows of a bank, or −1
+    bias: Tensor | None  # (heads or 1, T, L)
+    compiled: bool
+
+    @cached_property
+    def arrays(self) -> tuple[Any, ...]:
+        if self.bias is None:
+            return as_array(self.places), as_array(self.layout.positions // self.layout.shape[1]), _NO_BIAS
+        return as_array(self.places), as_array(self.layout.positions), as_array(self.bias)
+
+    @cached_property
+    def gathering(self) -> tuple[Tensor, Tensor]:
+        """The rows of a bank to read, and the mask over them."""
+        absent, bias = self.places[:, None, None] < 0, self.bias
+        return self.places.clamp(min=0).flatten(), ~absent if bias is None else torch.where(absent, -torch.inf, bias)
+
+
+def as_array(tensor: Tensor) -> np.ndarray:
+    """In the one form that the kernels are compiled for."""
+    return (tensor.float() if tensor.is_floating_point() else tensor).contiguous().numpy(force=True)
+
+
+def causal_bias(hidden: Tensor, past: int) -> Tensor:
+    """Hides from each position of (rows, T, width) those after it: (1, T, past + T)."""
+    length = hidden.shape[1]
+    return hidden.new_full((1, length, past + length), -torch.inf).triu(past + 1)
+
+
+def attend(queries: Tensor, bank: Tensor, sight: Sight, heads: int, scale: float) -> Tensor:
+    """(tokens, width) queries over the (places, 2 × width) keys and values that they see."""
+    if sight.compiled:
+        from . import kernels  # it brings numba, which training and GPUs do without
+
+        return torch.from_numpy(kernels.attend(as_array(queries), as_array(bank), *sight.arrays, heads, scale))
+    places, mask = sight.gathering
+    keys, values = bank.index_select(0, places).view(*sight.places.shape, 2, heads, -1).transpose(1, 3).unbind(2)
+    split = sight.layout.pad(queries).unflatten(-1, (heads, -1)).transpose(1, 2)
+    mask = mask.to(split.dtype) if mask.is_floating_point() else mask
+    attended = F.scaled_dot_product_attention(split, keys, values, mask, scale=scale)
+    return sight.layout.pack(attended.transpose(1, 2).flatten(2))

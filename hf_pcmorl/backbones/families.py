@@ -1,30 +1,23 @@
-"""Where each family of pretrained encoder-decoders keeps the parts that our decoder runs."""
+"""Where each family of pretrained encoder-decoders keeps the parts that our layers run."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from .attention import AttentionWeights
+from .projections import Projection, Projector
+from .stack import Attention, Layer, Norm
 
-
-class DecoderLayer(NamedTuple):
-    self_attention: AttentionWeights
-    cross_attention: AttentionWeights
-    feed_forward: Callable[[Tensor], Tensor]
-    norms: tuple[nn.Module, nn.Module, nn.Module]  # one for each of the three above
+Steer = Callable[[nn.Module], Norm]
 
 
 class Family(ABC):
-    """A view of a transformers model. Its weights stay in that model's own modules, under their own names."""
+    """A view of a transformers encoder or decoder. Its weights stay in its own modules, under their own names."""
 
-    norm_first: ClassVar[bool]
-    dropout_fields: ClassVar[tuple[str, ...]]
-
-    def __init__(self, decoder: Any) -> None:
-        self.decoder, self.config = decoder, decoder.config
+    def __init__(self, half: Any) -> None:
+        self.half, self.config = half, half.config
 
     @staticmethod
     @abstractmethod
@@ -36,15 +29,20 @@ class Family(ABC):
         """Swap layers that are written as many small operations for torch's own, which compute the same."""
 
     @abstractmethod
-    def layers(self) -> list[DecoderLayer]: ...
+    def layers(self, project: Projector, steer: Steer) -> list[Layer]: ...
 
     @abstractmethod
-    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, Tensor | float]:
+    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, Tensor | None]:
         """The first layer's input for tokens that follow `past` others, and the self-attention's position bias."""
 
-    def leave(self, hidden: Tensor) -> Tensor:
-        """What the vocabulary head reads."""
-        return hidden
+    @property
+    def last_norm(self) -> Norm | None:
+        return None
+
+    @property
+    def output_scale(self) -> float:
+        """The factor on what the vocabulary head reads."""
+        return 1.0
 
     @property
     def primer(self) -> int | None:
@@ -53,9 +51,6 @@ class Family(ABC):
 
 
 class T5(Family):
-    norm_first = True
-    dropout_fields = ("dropout_rate",)
-
     @staticmethod
     def start_token(config: Any) -> int:
         return config.pad_token_id
@@ -72,63 +67,67 @@ class T5(Family):
                 elif isinstance(layer, NewGELUActivation):
                     setattr(parent, name, nn.GELU(approximate="tanh"))
 
-    def layers(self) -> list[DecoderLayer]:
-        def weights(attention: Any) -> AttentionWeights:
-            return AttentionWeights(attention.q, attention.k, attention.v, attention.o, attention.n_heads, 1.0)
-
-        return [
-            DecoderLayer(
-                weights(own.SelfAttention),
-                weights(cross.EncDecAttention),
-                dense.DenseReluDense,
-                (own.layer_norm, cross.layer_norm, dense.layer_norm),
+    def layers(self, project: Projector, steer: Steer) -> list[Layer]:
+        def layer(blocks: Any) -> Layer:
+            own, dense = blocks[0].SelfAttention, blocks[-1].DenseReluDense
+            cross = getattr(blocks[1], "EncDecAttention", None)
+            widen, gate = (dense.wi_0, project(dense.wi_1)) if self.config.is_gated_act else (dense.wi, None)
+            return Layer(
+                Attention(project(own.q, own.k, own.v), project(own.o), own.n_heads, 1.0),
+                cross and Attention(project(cross.q), project(cross.o), cross.n_heads, 1.0),
+                cross and project(cross.k, cross.v),
+                _feed_forward(project(widen), dense.act, project(dense.wo), gate),
+                [steer(block.layer_norm) for block in blocks],
             )
-            for own, cross, dense in (block.layer for block in self.decoder.block)
-        ]
+
+        return [layer(block.layer) for block in self.half.block]
 
     def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, Tensor]:
-        length, attention = embedded.shape[1], self.decoder.block[0].layer[0].SelfAttention
-        return embedded, attention.compute_bias(length, past + length, past_seen_tokens=past)
+        length, attention = embedded.shape[1], self.half.block[0].layer[0].SelfAttention
+        return embedded, attention.compute_bias(length, past + length, past_seen_tokens=past)[0]
 
-    def leave(self, hidden: Tensor) -> Tensor:
-        normed = self.decoder.final_layer_norm(hidden)
-        return normed * self.config.d_model**-0.5 if self.config.scale_decoder_outputs else normed
+    @property
+    def last_norm(self) -> Norm:
+        return Norm(self.half.final_layer_norm)
+
+    @property
+    def output_scale(self) -> float:
+        return self.config.d_model**-0.5 if self.config.scale_decoder_outputs else 1.0
 
 
 class BART(Family):
-    norm_first = False
-    dropout_fields = ("dropout", "attention_dropout", "activation_dropout")
-
     @staticmethod
     def start_token(config: Any) -> int:
         return config.bos_token_id
 
-    def layers(self) -> list[DecoderLayer]:
-        def weights(attention: Any) -> AttentionWeights:
-            projections = (attention.q_proj, attention.k_proj, attention.v_proj, attention.out_proj)
-            return AttentionWeights(*projections, attention.num_heads, attention.scaling)
-
-        def feed_forward(layer: Any) -> Callable[[Tensor], Tensor]:
-            return lambda hidden: layer.fc2(layer.activation_fn(layer.fc1(hidden)))
-
-        return [
-            DecoderLayer(
-                weights(layer.self_attn),
-                weights(layer.encoder_attn),
-                feed_forward(layer),
-                (layer.self_attn_layer_norm, layer.encoder_attn_layer_norm, layer.final_layer_norm),
+    def layers(self, project: Projector, steer: Steer) -> list[Layer]:
+        def layer(block: Any) -> Layer:
+            own, cross = block.self_attn, getattr(block, "encoder_attn", None)
+            norms = [block.self_attn_layer_norm, cross and block.encoder_attn_layer_norm, block.final_layer_norm]
+            return Layer(
+                Attention(
+                    project(own.q_proj, own.k_proj, own.v_proj), project(own.out_proj), own.num_heads, own.scaling
+                ),
+                cross and Attention(project(cross.q_proj), project(cross.out_proj), cross.num_heads, cross.scaling),
+                cross and project(cross.k_proj, cross.v_proj),
+                _feed_forward(project(block.fc1), block.activation_fn, project(block.fc2)),
+                [steer(norm) for norm in norms if norm],
             )
-            for layer in self.decoder.layers
-        ]
 
-    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, float]:
+        return list(map(layer, self.half.layers))
+
+    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, None]:
         positions = torch.arange(past, past + embedded.shape[1], device=embedded.device)
-        placed = embedded + self.decoder.embed_positions(embedded, position_ids=positions)
-        return self.decoder.layernorm_embedding(placed), 0.0
+        placed = embedded + self.half.embed_positions(embedded, position_ids=positions)
+        return self.half.layernorm_embedding(placed), None
 
     @property
     def primer(self) -> int:
         return self.config.decoder_start_token_id
+
+
+def _feed_forward(widen: Projection, act: Projection, narrow: Projection, gate: Projection | None = None) -> Projection:
+    return lambda items: narrow(act(widen(items)) * gate(items) if gate else act(widen(items)))
 
 
 FAMILIES: dict[str, type[Family]] = {"t5": T5, "bart": BART}

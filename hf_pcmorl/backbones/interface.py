@@ -1,7 +1,7 @@
 """What decoding, latents and trainers know of a backbone."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from torch import Tensor, nn
@@ -24,7 +24,8 @@ class DecoderState:
 
     def select(self, rows: Tensor) -> "DecoderState":
         """Reorder, repeat or drop rows."""
-        return DecoderState(self.inputs[rows], tuple(tensor.index_select(0, rows) for tensor in self.tensors))
+        inputs, *tensors = (tensor.index_select(0, rows) for tensor in (self.inputs, *self.tensors))
+        return replace(self, inputs=inputs, tensors=tuple(tensors))
 
 
 MemoryType = TypeVar("MemoryType", bound=Memory)
@@ -39,15 +40,22 @@ class Backbone(nn.Module, ABC, Generic[MemoryType]):
     def encode(self, inputs: Tensor, mask: Tensor) -> MemoryType:
         """Encode right-padded items: (inputs, S) token ids, or (inputs, S, feature size) features."""
 
+    def encode_for_search(self, inputs: Tensor, mask: Tensor, precision: str) -> MemoryType:
+        """The same without gradients, which lets a backbone run on a faster copy of its weights."""
+        return self.encode(inputs, mask)
+
     @abstractmethod
     def start(self, memory: MemoryType, inputs: Tensor) -> DecoderState:
         """The state before the first token, for texts that read the (rows,) memory rows `inputs`."""
 
     @abstractmethod
     def decode(
-        self, tokens: Tensor, state: DecoderState, memory: MemoryType, condition: Tensor
+        self, tokens: Tensor, state: DecoderState, memory: MemoryType, condition: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, DecoderState]:
-        """Read (rows, T) tokens under a (rows, size) condition: (rows, T, width) hidden states and the new state."""
+        """Read (rows, T) tokens under a (rows, size) condition: (rows, T, width) hidden states and the new state.
+
+        Off `mask`, which is true on a prefix of each row, the hidden states may be anything.
+        """
 
     @abstractmethod
     def logits(self, hidden: Tensor, state: DecoderState, memory: MemoryType, mask: Tensor | None = None) -> Tensor:

@@ -38,7 +38,7 @@ class LSTMAttention(Scratch[LSTMMemory]):
         return DecoderState(inputs, (zeros, zeros))
 
     def decode(
-        self, tokens: Tensor, state: DecoderState, memory: LSTMMemory, condition: Tensor
+        self, tokens: Tensor, state: DecoderState, memory: LSTMMemory, condition: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, DecoderState]:
         summary, keys, values, mask = (
             tensor.index_select(0, state.inputs) for tensor in (memory.summary, memory.keys, memory.values, memory.mask)

@@ -4,7 +4,8 @@ A condition that enters only at the decoder's input is drowned by the pretrained
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import torch
 import torch.nn.functional as F
@@ -13,16 +14,28 @@ from torch import Tensor, nn
 
 from ..configuration_pcmorl import PCMORLConfig
 from ..layers import ZeroLinear, masked_mean
-from .attention import Seating, attend_to_past, attend_to_source, causal_bias
 from .families import FAMILIES
 from .interface import Backbone, DecoderState, Memory
+from .projections import Linear, Projection, Projector, Watch, int8, plain, projector_for
+from .stack import CachedState, Norm, Sources, Stack, tokens_read
 
 _LORA_SCALE = 2
 
 
+class Parts(NamedTuple):
+    encoder: Stack
+    decoder: Stack
+    head: Projection
+
+
+# Each backbone's weights as they are laid out for search. Kept apart, so that a model can still be copied or pickled.
+_COPIES: WeakKeyDictionary[nn.Module, dict[Projector, tuple[Watch, Parts]]] = WeakKeyDictionary()
+
+
 @dataclass
 class PretrainedMemory(Memory):
-    sources: list[tuple[Tensor, Tensor]]  # each decoder layer's keys and values, (inputs, heads, S, head width)
+    sources: Sources
+    parts: Parts  # the form of the weights that wrote it, and will read it
 
 
 class Network(nn.Module):
@@ -43,7 +56,7 @@ class Pretrained(Backbone[PretrainedMemory]):
         super().__init__()
         saved = dict(config.backbone_config or {})
         family = FAMILIES[saved["model_type"]]
-        own = transformers.AutoConfig.for_model(**saved | dict.fromkeys(family.dropout_fields, config.dropout))
+        own = transformers.AutoConfig.for_model(**saved)
         model = transformers.AutoModelForSeq2SeqLM.from_config(own, dtype=torch.get_default_dtype())
         self.network = Network(model, config.tie_word_embeddings)
         family.fuse(self.network)
@@ -53,9 +66,9 @@ class Pretrained(Backbone[PretrainedMemory]):
             linears = [name for name, module in self.network.named_modules() if isinstance(module, nn.Linear)]
             adapter = LoraConfig(r=config.lora_rank, lora_alpha=_LORA_SCALE * config.lora_rank, target_modules=linears)
             inject_adapter_in_model(adapter, self.network)
-        self.family = family(self.network.decoder)
+        self.reader, self.writer = family(self.network.encoder), family(self.network.decoder)
         self.dropout = nn.Dropout(config.dropout)
-        norms = 3 * len(self.family.layers())
+        norms = sum(len(layer.norms) for layer in self.writer.layers(plain, Norm))
         self.steering = ZeroLinear(condition_size, norms * config.hidden_size) if condition_size else None
 
     def embed(self, tokens: Tensor) -> Tensor:
@@ -63,50 +76,56 @@ class Pretrained(Backbone[PretrainedMemory]):
         return F.layer_norm(embedded, embedded.shape[-1:])
 
     def encode(self, inputs: Tensor, mask: Tensor) -> PretrainedMemory:
-        items = self.network.encoder(inputs_embeds=self.network.embedding(inputs), attention_mask=mask)[0]
-        summary = F.layer_norm(masked_mean(items, mask), items.shape[-1:])
-        sources = [layer.cross_attention.keys_and_values(items) for layer in self.family.layers()]
-        return PretrainedMemory(summary, mask, sources)
+        return self._encode(inputs, mask, self._parts(plain))
+
+    def encode_for_search(self, inputs: Tensor, mask: Tensor, precision: str) -> PretrainedMemory:
+        project = projector_for(self.network.embedding.weight, precision)
+        if project is plain:
+            return self.encode(inputs, mask)
+        weights, kept = [*self.parameters(), *self.buffers()], _COPIES.setdefault(self, {})
+        if project not in kept or not kept[project][0].holds(weights):
+            kept.pop(project, None)  # frees the old copy first
+            kept[project] = Watch(weights), self._parts(project)
+        return self._encode(inputs, mask, kept[project][1])
+
+    def _parts(self, project: Projector) -> Parts:
+        network: Any = self.network
+        shifts = iter(self.steering.weight.split(network.embedding.embedding_dim) if self.steering else ())
+        halves = (self.reader, Norm), (self.writer, lambda norm: Norm(norm, next(shifts, None)))
+        encoder, decoder = (
+            Stack(half.layers(project, steer), half.last_norm, self.dropout, project is int8) for half, steer in halves
+        )
+        head = Linear(network.embedding.weight if network.head is None else network.head, network.head_bias)
+        return Parts(encoder, decoder, project(head))
+
+    def _encode(self, inputs: Tensor, mask: Tensor, parts: Parts) -> PretrainedMemory:
+        items, bias = self.reader.enter(self.network.embedding(inputs), 0)
+        encoded, layout = parts.encoder.encode(self.dropout(items), mask, bias)
+        summary = F.layer_norm(masked_mean(layout.pad(encoded), mask), encoded.shape[-1:])
+        return PretrainedMemory(summary, mask, parts.decoder.remember(encoded, layout), parts)
 
     def start(self, memory: PretrainedMemory, inputs: Tensor) -> DecoderState:
-        return DecoderState(inputs, ())
+        return CachedState.empty(inputs)
 
     def decode(
-        self, tokens: Tensor, state: DecoderState, memory: PretrainedMemory, condition: Tensor
+        self,
+        tokens: Tensor,
+        state: DecoderState,
+        memory: PretrainedMemory,
+        condition: Tensor,
+        mask: Tensor | None = None,
     ) -> tuple[Tensor, DecoderState]:
-        family, wanted = self.family, tokens.shape[1]
-        past = state.tensors[0].shape[2] if state.tensors else 0
-        if not past and family.primer is not None:
-            tokens = F.pad(tokens, (1, 0), value=family.primer)
-        hidden, position_bias = family.enter(self.network.embedding(tokens), past)
-        hidden = self.dropout(hidden)
-        bias = causal_bias(hidden, past) + position_bias
-        seating = Seating.of(state.inputs, len(memory.mask))
-        shifts = iter(self.steering(condition)[:, None].split(hidden.shape[-1], -1)) if self.steering else None
-
-        def steered(norm: Any, items: Tensor) -> Tensor:
-            # Times the norm's own gain, a shift has one scale in every layer and family.
-            return norm(items) if shifts is None else norm(items) + next(shifts) * norm.weight
-
-        cache: list[Tensor] = []
-        for number, (layer, source) in enumerate(zip(family.layers(), memory.sources, strict=True)):
-            for part, norm in enumerate(layer.norms):
-                items = steered(norm, hidden) if family.norm_first else hidden
-                if part == 0:
-                    own = state.tensors[2 * number : 2 * number + 2]
-                    update, seen = attend_to_past(layer.self_attention, items, own, bias)
-                    cache += seen
-                elif part == 1:
-                    update = attend_to_source(layer.cross_attention, items, *source, memory.mask, seating)
-                else:
-                    update = layer.feed_forward(items)
-                hidden = hidden + self.dropout(update)
-                hidden = hidden if family.norm_first else steered(norm, hidden)
-        return family.leave(hidden[:, -wanted:]), DecoderState(state.inputs, tuple(cache))
+        wanted, past, decoder = tokens.shape[1], tokens_read(state), memory.parts.decoder
+        if not past and self.writer.primer is not None:
+            tokens = F.pad(tokens, (1, 0), value=self.writer.primer)
+            mask = None if mask is None else F.pad(mask, (1, 0), value=True)
+        if decoder.is_invariant:  # its last bits depend on the batch that it was computed in
+            condition = condition.bfloat16().float()
+        items, bias = self.writer.enter(self.network.embedding(tokens), past)
+        hidden, state = decoder.decode(self.dropout(items), mask, bias, state, memory.sources, condition)
+        return hidden[:, -wanted:], state
 
     def logits(
         self, hidden: Tensor, state: DecoderState, memory: PretrainedMemory, mask: Tensor | None = None
     ) -> Tensor:
-        network: Any = self.network
-        weight = network.embedding.weight if network.head is None else network.head
-        return F.linear(hidden.flatten(0, 1) if mask is None else hidden[mask], weight, network.head_bias)
+        return memory.parts.head((hidden.flatten(0, 1) if mask is None else hidden[mask]) * self.writer.output_scale)

@@ -47,7 +47,7 @@ class Recipe(Scratch[RecipeMemory]):
         return DecoderState(inputs, (memory.summary.index_select(0, inputs),))
 
     def decode(
-        self, tokens: Tensor, state: DecoderState, memory: RecipeMemory, condition: Tensor
+        self, tokens: Tensor, state: DecoderState, memory: RecipeMemory, condition: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, DecoderState]:
         [hidden], context, embedded = state.tensors, memory.context.index_select(0, state.inputs), self.embed(tokens)
         states = []

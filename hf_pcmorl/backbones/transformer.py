@@ -7,14 +7,16 @@ from torch import Tensor, nn
 
 from ..configuration_pcmorl import PCMORLConfig
 from ..layers import masked_mean
-from .attention import AttentionWeights, Seating, attend_to_past, attend_to_source, causal_bias
 from .interface import DecoderState
+from .projections import plain
 from .scratch import Scratch, ScratchMemory
+from .stack import Attention, CachedState, Layer, Norm, Sources, Stack, tokens_read
 
 
 @dataclass
 class TransformerMemory(ScratchMemory):
-    sources: list[tuple[Tensor, Tensor]]  # each decoder layer's keys and values
+    sources: Sources
+    decoder: Stack
 
 
 def _placed(items: Tensor, past: int = 0) -> Tensor:
@@ -25,27 +27,35 @@ def _placed(items: Tensor, past: int = 0) -> Tensor:
     return items + torch.cat([angles.sin(), angles.cos()], dim=-1).to(items.dtype)
 
 
-class Attention(nn.Module):
+class AttentionWeights(nn.Module):
     def __init__(self, config: PCMORLConfig) -> None:
         super().__init__()
         width, self.heads = config.hidden_size, config.num_attention_heads
         self.norm = nn.LayerNorm(width)
         self.query, self.key, self.value, self.output = (nn.Linear(width, width) for _ in range(4))
 
-    @property
-    def weights(self) -> AttentionWeights:
-        scale = (self.query.out_features // self.heads) ** -0.5
-        return AttentionWeights(self.query, self.key, self.value, self.output, self.heads, scale)
+    def attention(self, *entries: nn.Linear) -> Attention:
+        return Attention(plain(*entries), self.output, self.heads, (self.query.out_features // self.heads) ** -0.5)
 
 
-class Layer(nn.Module):
+class Block(nn.Module):
     def __init__(self, config: PCMORLConfig, reads_source: bool) -> None:
         super().__init__()
         width = config.hidden_size
-        self.own = Attention(config)
-        self.cross = Attention(config) if reads_source else None
+        self.own = AttentionWeights(config)
+        self.cross = AttentionWeights(config) if reads_source else None
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.ReLU(), nn.Linear(4 * width, width)
+        )
+
+    def layer(self) -> Layer:
+        own, cross = self.own, self.cross
+        return Layer(
+            own.attention(own.query, own.key, own.value),
+            cross.attention(cross.query) if cross else None,
+            plain(cross.key, cross.value) if cross else None,
+            self.feed_forward[1:],
+            [Norm(norm) for norm in (own.norm, cross and cross.norm, self.feed_forward[0]) if norm],
         )
 
 
@@ -53,43 +63,38 @@ class Transformer(Scratch[TransformerMemory]):
     def __init__(self, config: PCMORLConfig, condition_size: int) -> None:
         super().__init__(config)
         width = config.hidden_size
-        self.encoder = [Layer(config, reads_source=False) for _ in range(config.num_encoder_layers)]
-        self.decoder = [Layer(config, reads_source=True) for _ in range(config.num_decoder_layers)]
+        self.encoder = [Block(config, reads_source=False) for _ in range(config.num_encoder_layers)]
+        self.decoder = [Block(config, reads_source=True) for _ in range(config.num_decoder_layers)]
         self.layers = nn.ModuleList([*self.encoder, *self.decoder])
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.steering = nn.Linear(condition_size, width, bias=False) if condition_size else None
         self.add_head(config)
 
     def encode(self, inputs: Tensor, mask: Tensor) -> TransformerMemory:
+        encoder, decoder = (
+            Stack([block.layer() for block in blocks], Norm(norm), self.dropout)
+            for blocks, norm in ((self.encoder, self.encoder_norm), (self.decoder, self.decoder_norm))
+        )
         items = self.embed_source(inputs)
         items = _placed(items) if self.projection is None else items  # regions have no order
-        bias = items.new_zeros(mask.shape).masked_fill(~mask, -torch.inf)[:, None, None]
-        for layer in self.encoder:
-            items = items + self.dropout(attend_to_past(layer.own.weights, layer.own.norm(items), (), bias)[0])
-            items = items + self.dropout(layer.feed_forward(items))
-        items = self.encoder_norm(items)
-        sources = [layer.cross.weights.keys_and_values(items) for layer in self.decoder if layer.cross]
-        return TransformerMemory(masked_mean(items, mask), mask, self.copy_source(inputs, mask, items), sources)
+        encoded, layout = encoder.encode(items, mask, None)
+        items, sources = layout.pad(encoded), decoder.remember(encoded, layout)
+        return TransformerMemory(
+            masked_mean(items, mask), mask, self.copy_source(inputs, mask, items), sources, decoder
+        )
 
     def start(self, memory: TransformerMemory, inputs: Tensor) -> DecoderState:
-        return DecoderState(inputs, ())
+        return CachedState.empty(inputs)
 
     def decode(
-        self, tokens: Tensor, state: DecoderState, memory: TransformerMemory, condition: Tensor
+        self,
+        tokens: Tensor,
+        state: DecoderState,
+        memory: TransformerMemory,
+        condition: Tensor,
+        mask: Tensor | None = None,
     ) -> tuple[Tensor, DecoderState]:
-        past = state.tensors[0].shape[2] if state.tensors else 0
-        hidden = _placed(self.embed(tokens), past)
+        items = _placed(self.embed(tokens), tokens_read(state))
         if self.steering is not None:
-            hidden = hidden + self.steering(condition)[:, None]
-        bias, seating = causal_bias(hidden, past), Seating.of(state.inputs, len(memory.mask))
-        cache: list[Tensor] = []
-        for number, (layer, source) in enumerate(zip(self.decoder, memory.sources, strict=True)):
-            assert layer.cross is not None
-            own = state.tensors[2 * number : 2 * number + 2]
-            update, seen = attend_to_past(layer.own.weights, layer.own.norm(hidden), own, bias)
-            cache += seen
-            hidden = hidden + self.dropout(update)
-            update = attend_to_source(layer.cross.weights, layer.cross.norm(hidden), *source, memory.mask, seating)
-            hidden = hidden + self.dropout(update)
-            hidden = hidden + self.dropout(layer.feed_forward(hidden))
-        return self.decoder_norm(hidden), DecoderState(state.inputs, tuple(cache))
+            items = items + self.steering(condition)[:, None]
+        return memory.decoder.decode(items, mask, None, state, memory.sources, condition)

@@ -75,7 +75,7 @@ class XLAN(Scratch[XLANMemory]):
         return DecoderState(inputs, (zeros, zeros, zeros))
 
     def decode(
-        self, tokens: Tensor, state: DecoderState, memory: XLANMemory, condition: Tensor
+        self, tokens: Tensor, state: DecoderState, memory: XLANMemory, condition: Tensor, mask: Tensor | None = None
     ) -> tuple[Tensor, DecoderState]:
         summary, keys, values, mask = (
             tensor.index_select(0, state.inputs) for tensor in (memory.summary, memory.keys, memory.values, memory.mask)

@@ -24,13 +24,13 @@ def beam_search(stepper: Stepper, beams: int, length_penalty: float, is_exact: b
 
     for length in range(1, room + 1):
         width = totals.shape[1]
-        log_probs, state = stepper.step(prefixes, state, rows.repeat_interleave(width), normalize=True)
-        vocabulary = log_probs.shape[-1]
         # Each beam has one EOS, so twice the beams always holds enough that go on.
+        (log_probs, tokens), state = stepper.best_next(prefixes, state, rows.repeat_interleave(width), beams + 1)
+        branches = log_probs.shape[-1]
         extended = log_probs.add_(totals.view(-1, 1)).view(len(rows), -1)
-        candidates, index = extended.topk(min(2 * beams, width * vocabulary))
-        parents = index // vocabulary + width * torch.arange(len(rows), device=rows.device)[:, None]
-        texts = torch.cat([prefixes[parents], (index % vocabulary)[..., None]], dim=-1)
+        candidates, index = extended.topk(min(2 * beams, width * branches))
+        parents = index // branches + width * torch.arange(len(rows), device=rows.device)[:, None]
+        texts = torch.cat([prefixes[parents], tokens.view(len(rows), -1).gather(1, index)[..., None]], dim=-1)
         ends = (texts[..., -1] == stepper.eos) | (limits[rows, None] <= length)
 
         ended_scores = candidates.masked_fill(~ends, -torch.inf)[:, :beams] / length**length_penalty
@@ -41,7 +41,9 @@ def beam_search(stepper: Stepper, beams: int, length_penalty: float, is_exact: b
 
         totals, going = candidates.masked_fill(ends, -torch.inf).topk(min(beams, candidates.shape[1]))
         kindest_length = (limits[rows] if length_penalty > 0 else length + 1) if is_exact else length
-        live = (totals[:, 0] / kindest_length**length_penalty > best_scores[rows, -1]).nonzero()[:, 0]
+        is_live = totals[:, 0] / kindest_length**length_penalty > best_scores[rows, -1]
+        totals.masked_fill_(~is_live[:, None], -torch.inf)
+        live = torch.arange(len(rows), device=rows.device) if length % stepper.patience else is_live.nonzero()[:, 0]
         if len(live) == 0:
             break
         prefixes = texts.take_along_dim(going[..., None], 1)[live].flatten(0, 1)

@@ -28,8 +28,7 @@ def pool_search(stepper: Stepper, beams: int) -> Decoded:
     lengths, scores = torch.zeros_like(tokens[..., 0]), totals.new_full(tokens.shape[:2], -torch.inf)
 
     for length in range(1, tokens.shape[-1] + 1):
-        log_probs, state = stepper.step(prefixes, state, rows, normalize=True)
-        steps, branches = log_probs.topk(min(_BRANCHES, log_probs.shape[1]))
+        (steps, branches), state = stepper.best_next(prefixes, state, rows, _BRANCHES)
         parents = torch.arange(len(rows), device=rows.device).repeat_interleave(branches.shape[1])
         is_greedy = torch.cat([is_greedy[:, None], torch.zeros_like(branches[:, 1:], dtype=torch.bool)], 1).flatten()
         rows, totals = rows[parents], (totals[:, None] + steps).flatten()

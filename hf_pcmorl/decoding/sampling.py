@@ -6,11 +6,14 @@ import torch
 from torch import Tensor
 
 from .stepper import Decoded, Stepper
+from .vocabulary import best_tokens, drawn_tokens
+
+Choose = Callable[[Tensor, Tensor, int], Tensor]  # scores, their slots and the position, to (rows, variants) tokens
 
 
 def greedy(stepper: Stepper) -> Decoded:
     """The likeliest token at every step. Texts have shape (inputs × K, length)."""
-    return _write(stepper, lambda scores, rows, position: scores.max(-1).indices)
+    return _write(stepper, lambda scores, rows, position: best_tokens(scores, 1)[1])[0]
 
 
 def diverse_greedy(stepper: Stepper, penalty: float) -> Decoded:
@@ -26,36 +29,60 @@ def diverse_greedy(stepper: Stepper, penalty: float) -> Decoded:
             own = (rows % slots == slot).nonzero()[:, 0]
             chosen[own] = (scores[own] - penalty * taken[rows[own] // slots]).argmax(-1)
             taken[rows[own] // slots, chosen[own]] += 1
-        return chosen
+        return chosen[:, None]
 
-    return _write(stepper, choose)
+    return _write(stepper, choose, are_rows_apart=False)[0]
 
 
 def sample(stepper: Stepper, uniforms: Tensor) -> Decoded:
-    """Sample by inverse CDF from (inputs, K, positions) uniforms, so that a text depends on its own draws alone."""
+    """Sample from (inputs, K, positions) uniforms, so that a text depends on its own draws alone."""
+    draws = uniforms.flatten(0, 1)
+    return _write(stepper, lambda scores, rows, position: drawn_tokens(scores, draws[rows, position, None]))[0]
+
+
+def greedy_and_sample(stepper: Stepper, uniforms: Tensor, temperature: float) -> list[Decoded]:
+    """Both at once. Until a sample leaves its slot's greedy text, the two are one row."""
     draws = uniforms.flatten(0, 1)
 
     def choose(scores: Tensor, rows: Tensor, position: int) -> Tensor:
-        cumulative = scores.softmax(-1).cumsum_(-1)
-        # A threshold in (0, total] never lands on a token of probability 0.
-        threshold = (1 - draws[rows, position, None]) * cumulative[:, -1:]
-        return torch.searchsorted(cumulative, threshold)[:, 0]
+        best = best_tokens(scores, 1)[1]
+        return torch.cat([best, drawn_tokens(scores.div_(temperature), draws[rows, position, None])], dim=1)
 
-    return _write(stepper, choose)
+    return _write(stepper, choose, variants=2)
 
 
-def _write(stepper: Stepper, choose: Callable[[Tensor, Tensor, int], Tensor]) -> Decoded:
+def _write(stepper: Stepper, choose: Choose, variants: int = 1, are_rows_apart: bool = True) -> list[Decoded]:
     prefixes, state = stepper.start()
-    rows = torch.arange(len(prefixes), device=prefixes.device)
-    tokens, lengths = stepper.blank(len(rows)), torch.zeros_like(rows)
+    slots, patience = len(prefixes), stepper.patience if are_rows_apart else 1
+    texts = torch.arange(variants * slots, device=prefixes.device)  # those still being written
+    rows, carriers = texts[:slots], texts % slots  # each row's slot, and each text's row
+    if patience > 1:  # to part two texts, the host must know that they differ
+        rows, carriers, prefixes, state = carriers, texts, prefixes[carriers], state.select(carriers)
+    tokens, lengths = stepper.blank(len(texts)), torch.zeros_like(texts)
+    limits = stepper.limits[state.inputs[carriers]]
+    is_open = limits > 0
     for position in range(tokens.shape[1]):
-        scores, state = stepper.step(prefixes, state, rows)
-        chosen = choose(scores, rows, position)
-        tokens[rows, position], lengths[rows] = chosen, position + 1
+        choices, state = stepper.step(
+            prefixes,
+            state,
+            rows,
+            lambda scores, own, position=position: (choose(scores, own, position),),  # type: ignore[misc]
+            in_parts=are_rows_apart,
+        )
+        chosen = choices[0][carriers, texts // slots]
+        tokens[texts, position] = chosen.where(is_open, stepper.pad)
+        lengths.index_add_(0, texts, is_open.long())
+        is_open &= (chosen != stepper.eos) & (limits > position + 1)
+        if (position + 1) % patience == 0 and (len(rows) < len(texts) or not is_open.all()):
+            texts, carriers, chosen, limits, is_open = (
+                own[is_open] for own in (texts, carriers, chosen, limits, is_open)
+            )
+            if len(texts) == 0:
+                break
+            branches, carriers = torch.stack([carriers, chosen]).unique(dim=1, return_inverse=True)
+            rows, prefixes, state = rows[branches[0]], prefixes[branches[0]], state.select(branches[0])
+            chosen = branches[1]
+        else:
+            chosen = torch.empty_like(chosen).scatter_(0, carriers, chosen)
         prefixes = torch.cat([prefixes, chosen[:, None]], dim=1)
-        live = ((chosen != stepper.eos) & (stepper.limits[state.inputs] > position + 1)).nonzero()[:, 0]
-        if len(live) == 0:
-            break
-        if len(live) < len(rows):
-            rows, prefixes, state = rows[live], prefixes[live], state.select(live)
-    return Decoded(tokens, lengths).trimmed()
+    return [Decoded(*own).trimmed() for own in zip(tokens.split(slots), lengths.split(slots), strict=True)]

@@ -17,6 +17,7 @@ MAX_GROUP_SIZE = 256
 MAX_BEAMS = 256
 MAX_NEW_TOKENS = 4096
 STRATEGIES = ("top1", "distinct", "select")
+PRECISIONS = ("full", "int8")
 DISTINCT_BEAMS = 5  # the paper's M
 POOL_BEAMS = 4
 COPYLESS_BEAMS = 3
@@ -66,14 +67,12 @@ _SAMPLING_WARPERS = {
 class ForbidTokens:
     """Rules out `tokens` everywhere, and EOS until a text has `min_tokens`."""
 
-    tokens: list[int]
-    eos: int
+    tokens: Tensor  # the last is EOS
     min_tokens: int
 
     def __call__(self, prefixes: Tensor, scores: Tensor) -> Tensor:
         too_short = prefixes.shape[1] <= self.min_tokens  # the prefix counts the start token
-        scores[:, self.tokens + [self.eos] * too_short] = -torch.inf
-        return scores
+        return scores.index_fill_(1, self.tokens if too_short else self.tokens[:-1], -torch.inf)
 
 
 @dataclass
@@ -89,6 +88,7 @@ class SearchSettings:
     diversity_penalty: float
     allow_copies: bool
     is_exact: bool
+    precision: str
 
     @property
     def slots(self) -> int:
@@ -124,6 +124,7 @@ def search_settings(
     asked = _merge([vars(model.generation_config), vars(given) if given else {}, overrides])
     _take_token_ids(asked, config)
 
+    require_choice("precision", precision := asked.pop("precision", "full"), PRECISIONS)
     do_sample = bool(asked.pop("do_sample", False))
     allow_copies = bool(asked.pop("allow_copies", strategy != "select"))
     if allow_copies and strategy == "select":
@@ -160,9 +161,8 @@ def search_settings(
     suppressed = [
         check_count("suppress_tokens", token, 0, config.vocab_size - 1) for token in asked.pop("suppress_tokens", [])
     ]
-    processors = [
-        ForbidTokens([config.pad_token_id, config.bos_token_id, *suppressed], config.eos_token_id, min_tokens)
-    ]
+    forbidden = [config.pad_token_id, config.bos_token_id, *suppressed, config.eos_token_id]
+    processors = [ForbidTokens(torch.tensor(forbidden, device=model.device), min_tokens)]
     processors += _take_processors(asked, _PROCESSORS | (_SAMPLING_WARPERS if do_sample else {}))
     _refuse_rest(asked)
     return SearchSettings(
@@ -177,6 +177,7 @@ def search_settings(
         diversity_penalty,
         allow_copies,
         early_stopping is None,
+        precision,
     )
 
 
@@ -226,5 +227,7 @@ def _refuse_rest(asked: dict[str, Any]) -> None:
         if name in known:
             raise InputError(f"generate does not support {name}={asked[name]!r}")
         raise unknown_name(
-            "generation setting", name, [*known, "group_size", "strategy", "seed", "keep", "strict", "allow_copies"]
+            "generation setting",
+            name,
+            [*known, "group_size", "strategy", "seed", "keep", "strict", "allow_copies", "precision"],
         )

@@ -1,6 +1,6 @@
 """What every search is given, and what it returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,9 +8,15 @@ import torch
 from torch import Tensor
 
 from ..backbones import Backbone, DecoderState, Memory
+from .vocabulary import best_tokens
 
 if TYPE_CHECKING:
     from transformers import LogitsProcessor
+
+Read = Callable[[Tensor, Tensor], Sequence[Tensor]]  # takes (rows, vocabulary) scores, and the rows' slots
+
+_ROWS_AT_ONCE = 128  # the scores of more would outgrow a processor's cache
+_GPU_PATIENCE = 8
 
 
 @dataclass
@@ -32,18 +38,38 @@ class Stepper:
         row_inputs = torch.arange(inputs, device=self.limits.device).repeat_interleave(slots)
         return torch.full_like(row_inputs, self.bos)[:, None], self.backbone.start(self.memory, row_inputs)
 
+    @property
+    def patience(self) -> int:
+        """The steps between looks at which texts have ended. Each look makes the host wait for a GPU."""
+        return 1 if self.limits.is_cpu else _GPU_PATIENCE
+
     def step(
-        self, prefixes: Tensor, state: DecoderState, rows: Tensor, normalize: bool = False
-    ) -> tuple[Tensor, DecoderState]:
-        """Next-token scores (live rows, vocabulary) for prefixes that belong to the slots `rows`."""
+        self,
+        prefixes: Tensor,
+        state: DecoderState,
+        rows: Tensor,
+        read: Read,
+        normalize: bool = False,
+        in_parts: bool = True,
+    ) -> tuple[Sequence[Tensor], DecoderState]:
+        """What `read` makes of the next token's scores, for prefixes that belong to the slots `rows`."""
         conditions = self.conditions.flatten(0, 1)[rows]
         hidden, state = self.backbone.decode(prefixes[:, -1:], state, self.memory, conditions)
-        scores = self.backbone.logits(hidden, state, self.memory).float()
-        if normalize:
-            scores = scores.log_softmax(-1)
-        for processor in self.processors:
-            scores = processor(prefixes, scores)
-        return scores, state
+        found, at_once = [], _ROWS_AT_ONCE if in_parts and rows.is_cpu else len(rows)
+        for part in (slice(first, first + at_once) for first in range(0, len(rows), at_once)):
+            scores = self.backbone.logits(hidden[part], DecoderState(state.inputs[part], ()), self.memory).float()
+            if normalize:
+                torch.log_softmax(scores, -1, out=scores)
+            for processor in self.processors:
+                scores = processor(prefixes[part], scores)
+            found.append(read(scores, rows[part]))
+        return found[0] if len(found) == 1 else list(map(torch.cat, zip(*found, strict=True))), state
+
+    def best_next(
+        self, prefixes: Tensor, state: DecoderState, rows: Tensor, count: int
+    ) -> tuple[Sequence[Tensor], DecoderState]:
+        """The log-probabilities of each prefix's likeliest next tokens, and those tokens."""
+        return self.step(prefixes, state, rows, lambda scores, _: best_tokens(scores, count), normalize=True)
 
     def blank(self, *shape: int) -> Tensor:
         """Padding with room for the longest text: (*shape, length)."""
