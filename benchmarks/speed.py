@@ -1,121 +1,92 @@
-"""Time each interface on a small and a large input, beside a peer where one does the same work.
+"""Time us beside each peer, print the ratios, and save results/speed.json. It needs the `benchmarks` extra.
 
-    python benchmarks/speed.py --model DIR --data FILE
+    python benchmarks/speed.py --data FOLDER [--only generate pipeline ...]
 
-FILE needs at least 5,000 rows. Each figure is the median of its runs, after one run to warm up.
+FOLDER holds Quora's train.jsonl.gz, validation.jsonl.gz and test.jsonl.gz. The T5 rows use a T5-small that the first
+run tunes briefly into --runs, so that it writes texts of a paraphrase's length.
 """
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from functools import partial
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
-from machine import save_result
-from pycocoevalcap.bleu.bleu import Bleu
-from pycocoevalcap.cider.cider import Cider
-from pycocoevalcap.rouge.rouge import Rouge
+from machine import RESULTS, save_result
+from speed_generating import generate_cases, pipeline_cases
+from speed_scoring import scoring_cases
+from speed_starting import starting_cases
+from speed_training import CONFIGS, mle_cases, rl_cases, xlan_cases
+from timing import measure
 
-import hf_pcmorl
 from hf_pcmorl.data.readers import read_rows
+from hf_pcmorl.data.rows import seeded_subset
 from hf_pcmorl.metrics.display import markdown_table
-from hf_pcmorl.ngrams.words import words
-from hf_pcmorl.rewards import CiderReward, training_idf
+from hf_pcmorl.quiet import quiet_transformers
+
+PARTS = {
+    "generate": lambda model, rows: generate_cases(model, [row.source for row in rows]),
+    "pipeline": lambda model, rows: pipeline_cases([row.source for row in rows]),
+    "scoring": lambda model, rows: scoring_cases(rows),
+    "rl": rl_cases,
+    "mle": mle_cases,
+    "xlan": lambda model, rows: xlan_cases(rows),
+    "starting": lambda model, rows: starting_cases(rows[0].source),
+}
 
 
-def seconds(work, runs):
-    work()
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+def tuned_model(data, folder):
+    flags = ["--backbone_name_or_path=google-t5/t5-small", "--condition_on_edit=true", "--batch_size=32"]
+    flags += ["--max_steps=100", "--warmup_steps=10", "--max_validation_rows=20", f"--output_dir={folder}"]
+    flags += [f"--{split}_file={data / split}.jsonl.gz" for split in ("train", "validation")]
+    if not (folder / "checkpoint-100").exists():
+        subprocess.run([sys.executable, CONFIGS.parent / "mle.py", *flags], check=True)
+    return folder
 
 
-def coco_form(groups, references):
-    """pycocoevalcap's arguments: one entry for each output."""
-    flat = [(text, wanted) for group, wanted in zip(groups, references, strict=True) for text in group]
-    return (
-        {at: [" ".join(words(text)) for text in wanted] for at, (_, wanted) in enumerate(flat)},
-        {at: [" ".join(words(text))] for at, (text, _) in enumerate(flat)},
-    )
+def measure_part(part, model, file):
+    found = []
+    with warnings.catch_warnings(action="ignore"), quiet_transformers():
+        for case in PARTS[part](model, seeded_subset(read_rows(file), 5000, 0)):
+            found.append({"work": case.name} | measure(case))
+            print(found[-1], file=sys.stderr, flush=True)
+    return found
 
 
-def coco_score(tokenised):
-    return (
-        Bleu().compute_score(*tokenised, verbose=0),
-        Rouge().compute_score(*tokenised),
-        Cider().compute_score(*tokenised),
-    )
+def table(parts):
+    def ratio(value):
+        return f"{value:.{0 if value >= 10 else 1 if value >= 2 else 2}f}"
 
-
-def cases(model, rows, scratch):
-    """Each case's name, our work, the peer's work or None, and the number of runs."""
-    pipe = hf_pcmorl.pipeline(model, strategy="top1")
-    sources, references = map(list, zip(*rows, strict=True))
-    for count, runs in ((1, 20), (32, 5)):
-        batch = pipe.tokenizer(sources[:count], padding=True, return_tensors="pt").to(pipe.device)
-        yield f"generate, greedy, {count} in", partial(pipe.model.generate, **batch, seed=0), None, runs
-        yield f"generate, 3 beams, {count} in", partial(pipe.model.generate, **batch, seed=0, num_beams=3), None, runs
-    for count, runs in ((1, 20), (1000, 3)):
-        yield f"pipeline, {count} in", partial(pipe, sources[:count], seed=0), None, runs
-
-    groups = pipe(sources, seed=0)
-    for count, runs in ((100, 5), (5000, 1)):
-        part = groups[:count], references[:count]
-        yield f"score, {count} groups", partial(hf_pcmorl.score, *part), partial(coco_score, coco_form(*part)), runs
-    outputs = [text for group in pipe(sources[:40], group_size=10, do_sample=True, seed=0) for text in group]
-    wanted = [texts for texts in references[:40] for _ in range(10)]
-    peer = partial(Cider().compute_score, *coco_form([[text] for text in outputs], wanted))
-    yield "CIDEr reward, 400 samples", partial(CiderReward(training_idf(references)), outputs, wanted), peer, 10
-
-    data = scratch / "data.jsonl"
-    data.write_text(
-        "".join(json.dumps(row._asdict() | {"outputs": group}) + "\n" for row, group in zip(rows, groups, strict=True))
-    )
-    chosen = ["--model", model, "--strategy=top1"]
-    commands = {
-        "pcmorl generate, 1 in": ["generate", sources[0], *chosen],
-        "pcmorl generate, 5000 in": ["generate", "--input", data, *chosen],
-        "pcmorl score, 5000 groups": ["score", "--predictions", data, "--data", data],
-        "pcmorl evaluate, 500 in, 11 r": [
-            "evaluate",
-            *chosen,
-            "--data",
-            data,
-            "--limit=500",
-            "--output-dir",
-            scratch,
-        ],
-    }
-    for name, command in commands.items():
-        line = [Path(sys.executable).with_name("pcmorl"), *command]
-        yield name, partial(subprocess.run, line, check=True, capture_output=True), None, 1
+    rows = [
+        [one["work"], one["peer"], *(f"{1000 * one[side]:,.0f}" for side in ("seconds", "peer_seconds"))]
+        + [f"{ratio(one['ratio'])}× ({ratio(one['low'])} to {ratio(one['high'])})"]
+        for part in PARTS
+        for one in parts.get(part, [])
+    ]
+    return markdown_table(["Work", "Peer", "Ours, ms", "Peer, ms", "Our speed"], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--model", required=True)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--runs", type=Path, default=Path("runs/speed"))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--split", default="test", help="validation is for tuning, and saves nothing")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        timings = {
-            name: {"ours": seconds(ours, runs)} | ({"pycocoevalcap": seconds(peer, runs)} if peer else {})
-            for name, ours, peer, runs in cases(arguments.model, read_rows(arguments.data)[:5000], Path(scratch))
-        }
-    save_result("speed", {"data": f"{arguments.data.parent.name}/{arguments.data.name}", "seconds": timings})
-    rows = []
-    for name, times in timings.items():
-        ours, peer = times["ours"], times.get("pycocoevalcap")
-        rows.append(
-            [name, f"{1000 * ours:,.1f}", *([f"{1000 * peer:,.1f}", f"{peer / ours:.0f}×"] if peer else ["", ""])]
-        )
-    print(markdown_table(["", "ms", "pycocoevalcap, ms", "ratio"], rows))
+    model, saves = tuned_model(arguments.data, arguments.runs), arguments.split == "test"
+    parts = json.loads((RESULTS / "speed.json").read_text()).get("parts", {}) if saves else {}
+    # A process for each part, since the trainers change how theirs allocates memory.
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for part in arguments.only:
+            parts[part] = pool.submit(
+                measure_part, part, model, arguments.data / f"{arguments.split}.jsonl.gz"
+            ).result()
+            if saves:
+                save_result("speed", {"parts": parts})
+    print(table(parts))
 
 
 if __name__ == "__main__":

@@ -13,13 +13,14 @@ from transformers import PreTrainedTokenizerBase
 
 from .batching import DECODING_CELLS, bounded_runs, cells
 from .data.recipes import recipe_source
-from .decoding.settings import DEFAULT_GROUP_SIZE, check_count, search_settings
+from .decoding.settings import check_count, search_settings
+from .defaults import DEFAULT_GROUP_SIZE, DEFAULT_R
 from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
 from .inputs import batch_of
 from .modeling_pcmorl import PCMORLModel
 from .pictures.features import features_of
 from .pictures.picture import as_picture
-from .preference import DEFAULT_R, R, Weights, checked_r
+from .preference import R, Weights, checked_r
 
 _MAX_TOKEN_CHARACTERS = 100  # lets a huge text be refused before it is tokenised
 _SURROGATE = re.compile("[\ud800-\udfff]")

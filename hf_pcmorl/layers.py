@@ -1,5 +1,7 @@
 """Layers that the backbone and the posterior share."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -13,6 +15,32 @@ def compute_dtype(tensor: Tensor) -> torch.dtype:
     """The type that matrix products with `tensor` run in."""
     device = tensor.device.type
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
+
+
+class _ChosenLogProbs(torch.autograd.Function):
+    """log_softmax and gather, with one new (tokens, vocabulary) tensor in each pass where autograd makes five."""
+
+    @staticmethod
+    def forward(context: Any, logits: Tensor, targets: Tensor, temperature: float) -> Tensor:
+        scores = logits.to(torch.promote_types(logits.dtype, torch.float32))
+        log_probs = scores.log_softmax(-1) if temperature == 1 else scores / temperature
+        if temperature != 1:
+            torch.log_softmax(log_probs, -1, out=log_probs)
+        context.save_for_backward(log_probs, targets[:, None])
+        context.temperature = temperature
+        return log_probs.gather(1, targets[:, None])[:, 0].float()
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+        log_probs, targets = context.saved_tensors
+        weights = gradient[:, None].to(log_probs.dtype) / context.temperature
+        # Products with subnormal numbers take a processor many times longer.
+        return log_probs.clamp(min=-50).exp_().mul_(-weights).scatter_add_(1, targets, weights), None, None
+
+
+def chosen_log_probs(logits: Tensor, targets: Tensor, temperature: float) -> Tensor:
+    """log p of (tokens,) targets under (tokens, vocabulary) logits."""
+    return _ChosenLogProbs.apply(logits, targets, temperature)
 
 
 class ZeroLinear(nn.Linear):

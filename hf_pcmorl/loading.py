@@ -1,17 +1,21 @@
-"""Opening a saved model with its tokenizer."""
+"""Opening a saved model with its tokenizer, or through the Auto classes."""
 
 from pathlib import Path
 from typing import Any
 
 from huggingface_hub.utils import HFValidationError, validate_repo_id
-from transformers import AutoTokenizer, PreTrainedTokenizerBase
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerBase
 
+from .defaults import BUNDLED, BUNDLED_FOLDER
 from .errors import InputError
 from .modeling_pcmorl import PCMORLModel
 from .quiet import quiet_transformers
+from .starting import paused_collection
+from .teachers import TeacherModel
 
-BUNDLED = "bundled"
-BUNDLED_FOLDER = Path(__file__).with_name("bundled")
+for _model in (PCMORLModel, TeacherModel):
+    AutoConfig.register(_model.config_class.model_type, _model.config_class)
+    AutoModel.register(_model.config_class, _model)
 
 
 def load_model(
@@ -22,6 +26,7 @@ def load_model(
     return load_saved(PCMORLModel, location, config_fields, **hub_options)
 
 
+@paused_collection()
 def load_saved(
     kind: Any, name_or_path: str | Path, config_fields: dict[str, Any] | None = None, **hub_options: Any
 ) -> tuple[Any, PreTrainedTokenizerBase]:

@@ -17,15 +17,16 @@ from transformers.utils import SAFE_WEIGHTS_NAME, ModelOutput, cached_file
 from .backbones import BACKBONES, Memory
 from .backbones.weights import is_pretrained, lora_layers, read_pretrained
 from .configuration_pcmorl import DEFAULT_MEANING_MODEL, PCMORLConfig
-from .decoding.settings import DEFAULT_GROUP_SIZE, default_limits, search_settings
+from .decoding.settings import default_limits, search_settings
 from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
+from .defaults import DEFAULT_GROUP_SIZE
 from .errors import InputError, UnfinishedTextWarning, require
 from .grouping import Keep, checked_keep, paper_groups, refuse_idle_keep, selected_groups
 from .inputs import checked_features, checked_ids, contents
 from .latent import LATENTS
 from .latent.edits import EDIT_SIZE, asked_edit, observed_edit
-from .layers import ZeroLinear
+from .layers import ZeroLinear, chosen_log_probs
 from .pictures.vision import load_image_processor, vision_encoder
 from .preference import R, Weights, preference_of
 from .quiet import quiet_transformers
@@ -114,10 +115,7 @@ class PCMORLModel(SavedModel):
         """log p of each token of (rows, T) `targets`, and 0 off `mask`. Row i reads the memory row `inputs[i]`."""
         previous = F.pad(targets[:, :-1], (1, 0), value=self.config.bos_token_id)
         hidden, state = self.backbone.decode(previous, self.backbone.start(memory, inputs), memory, conditions, mask)
-        logits = self.backbone.logits(hidden, state, memory, mask)
-        if temperature != 1:
-            logits = logits / temperature
-        chosen = logits.log_softmax(-1).gather(1, targets[mask][:, None])[:, 0].float()
+        chosen = chosen_log_probs(self.backbone.logits(hidden, state, memory, mask), targets[mask], temperature)
         return chosen.new_zeros(mask.shape).masked_scatter(mask, chosen)
 
     def forward(
@@ -133,15 +131,16 @@ class PCMORLModel(SavedModel):
         noise: Tensor | None = None,
         dropped: Tensor | None = None,
         kl_weight: float = 1.0,
+        memory: Memory | None = None,
     ) -> PCMORLOutput:
         """The MLE loss of (inputs, T) `labels`, right-padded with -100 or the pad token.
 
         `noise`, of shape (inputs, 1, z size), makes the posterior's draw; by default it comes from torch's generator.
         Where `dropped`, of shape (inputs,), is true, the decoder gets z = 0. `preference`, of shape (inputs, rewards),
-        stands in place of `r`.
+        stands in place of `r`. `memory` saves encoding the inputs again.
         """
         sources, source_mask = self._checked_inputs(input_ids, attention_mask, features, pixel_values)
-        memory = self.backbone.encode(sources, source_mask)
+        memory = memory or self.backbone.encode(sources, source_mask)
         if (labels[:, 0] == self.config.bos_token_id).all():  # BART's tokenizer opens a text with the start token
             labels, sources, source_mask = labels[:, 1:], sources[:, 1:], source_mask[:, 1:]
         mask = (labels != IGNORED_LABEL) & (labels != self.config.pad_token_id)

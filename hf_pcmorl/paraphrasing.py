@@ -10,12 +10,13 @@ from transformers import PreTrainedTokenizerBase
 
 from .bulk import Generated, check_texts, encode_sources, encode_texts, generate_texts
 from .data.representable import round_trips
-from .decoding.settings import DEFAULT_GROUP_SIZE, check_count
+from .decoding.settings import check_count
+from .defaults import DEFAULT_GROUP_SIZE, DEFAULT_R
 from .errors import InputError
 from .grouping import Keep, checked_keep, refuse_idle_keep
 from .modeling_pcmorl import PCMORLModel
 from .ngrams.words import is_copy, words
-from .preference import DEFAULT_R, R, Weights, checked_r, split_preference
+from .preference import R, Weights, checked_r, split_preference
 from .text.facts import NUMBER, names
 from .text.sentences import split_sentences
 from .text.stand_ins import Masked, fragile_spans, mask, occurrences, phrase_pattern

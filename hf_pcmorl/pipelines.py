@@ -12,10 +12,11 @@ import numpy as np
 from PIL.Image import Image
 from transformers import Pipeline
 
+from .backbones.projections import plain, projector_for
 from .backbones.weights import lora_layers
-from .decoding.settings import DEFAULT_GROUP_SIZE
+from .defaults import BUNDLED, DEFAULT_GROUP_SIZE
 from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning, require
-from .loading import BUNDLED, load_model
+from .loading import load_model
 from .modeling_pcmorl import HUB_OPTIONS
 from .paraphrasing import generate_groups
 from .pictures.picture import Picture, names_picture
@@ -100,6 +101,8 @@ def pipeline(model: str | Path | None = None, device: Any = None, **options: Any
     """
     hub_options = {name: options.pop(name) for name in HUB_OPTIONS if name in options}
     loaded, tokenizer = load_model(BUNDLED if model is None else model, **hub_options)
-    for layer in lora_layers(loaded):
-        layer.merge()
-    return GroupPipeline(loaded, tokenizer, device=device, **options)
+    pipe = GroupPipeline(loaded, tokenizer, device=device, **options)
+    if projector_for(next(loaded.parameters()), "full") is plain:  # the others merge adapters into their copies
+        for layer in lora_layers(loaded):
+            layer.merge()
+    return pipe

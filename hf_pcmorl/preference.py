@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from .configuration_pcmorl import PCMORLConfig
+from .defaults import DEFAULT_R
 from .errors import InputError, require
 
-DEFAULT_R = 0.5
 R = float | Sequence[float] | Tensor
 Weights = Mapping[str, float]
 

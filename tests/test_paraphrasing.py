@@ -8,8 +8,8 @@ from support import TEXTS
 
 import hf_pcmorl
 from hf_pcmorl.cli import main
+from hf_pcmorl.defaults import BUNDLED_FOLDER
 from hf_pcmorl.errors import ShortGroupWarning
-from hf_pcmorl.loading import BUNDLED_FOLDER
 
 pytestmark = pytest.mark.filterwarnings("ignore::hf_pcmorl.errors.ShortGroupWarning")
 

@@ -1,10 +1,10 @@
 """The `pcmorl` command."""
 
+import os
 import sys
 import warnings
 
 import typer
-from transformers.utils import logging
 
 from ..errors import InputError, one_line_errors
 from .evaluate import evaluate
@@ -22,8 +22,7 @@ for command in (generate, evaluate, score):
 
 
 def main(argv: list[str] | None = None) -> None:
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # read on its import, which may never come
     with one_line_errors(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print("warning:", message, file=sys.stderr)
         try:

@@ -7,13 +7,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ..data.readers import Reading, read_data
-from ..data.rows import seeded_subset
-from ..data.tables import read_settings
-from ..decoding.settings import DEFAULT_GROUP_SIZE
+from ..defaults import BUNDLED, DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError, require
-from ..loading import BUNDLED
-from ..preference import DEFAULT_R, checked_r
+from ..starting import paused_collection
 from . import options
 
 _DEFAULT_SWEEP = [step / 10 for step in range(11)]
@@ -30,6 +26,7 @@ def evaluate(
     strategy: Annotated[str | None, Option(help="select (the default), top1 or distinct.")] = None,
     forbid_copies: Annotated[bool, Option("--forbid-copies", help="Pass over copies under top1 and distinct.")] = False,
     num_beams: options.NumBeams = None,
+    precision: options.Precision = None,
     max_new_tokens: options.MaxNewTokens = None,
     limit: Annotated[int | None, Option(help="Score a fixed random sample of this many rows.")] = None,
     ptb: options.Ptb = False,
@@ -45,11 +42,15 @@ def evaluate(
     as_json: options.AsJson = False,
 ) -> None:
     """Sweep r: print a table, and save it as JSON with the outputs and a fidelity-diversity plot."""
-    from ..metrics.bootstrap import intervals
-    from ..metrics.comparison import frontier_area
-    from ..metrics.display import by_setting, frontier_table, plot_frontiers
-    from ..metrics.frontier import Sweep
-    from ..pipelines import pipeline
+    with paused_collection():
+        from ..data.readers import Reading, read_data
+        from ..data.rows import seeded_subset
+        from ..data.tables import read_settings
+        from ..metrics.bootstrap import intervals
+        from ..metrics.comparison import frontier_area
+        from ..metrics.display import by_setting, frontier_table, plot_frontiers
+        from ..metrics.frontier import Sweep
+        from ..pipelines import pipeline
 
     flags = options.given(
         r=_r_values(r),
@@ -57,6 +58,7 @@ def evaluate(
         strategy=strategy,
         seed=seed,
         num_beams=num_beams,
+        precision=precision,
         max_new_tokens=max_new_tokens,
         allow_copies=False if forbid_copies else None,
     )
@@ -97,6 +99,8 @@ def evaluate(
 
 
 def _r_values(given: list[str] | None) -> list[float] | None:
+    from ..preference import checked_r
+
     try:
         values = [float(part) for part in ",".join(given or []).replace(",", " ").split()]
     except ValueError as error:

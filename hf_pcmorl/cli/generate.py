@@ -6,13 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from ..data.predictions import check_coco_results, write_coco_results
-from ..data.readers import Reading, read_inputs
-from ..decoding.settings import DEFAULT_GROUP_SIZE
+from ..defaults import BUNDLED, DEFAULT_GROUP_SIZE
 from ..errors import InputError, require
-from ..loading import BUNDLED
-from ..pictures.picture import Picture, as_picture, names_picture, require_files
-from ..preference import checked_r
+from ..starting import paused_collection
 from . import options
 
 
@@ -28,6 +24,7 @@ def generate(
     keep: Annotated[list[str] | None, Option(help="A phrase that every output must keep. May be repeated.")] = None,
     strict: Annotated[bool, Option("--strict", help="Fail if an input gets fewer texts than asked for.")] = False,
     num_beams: options.NumBeams = None,
+    precision: options.Precision = None,
     max_new_tokens: options.MaxNewTokens = None,
     coco: Annotated[Path | None, Option(help="Also write the captions to this COCO result file.")] = None,
     split: options.Split = None,
@@ -38,7 +35,12 @@ def generate(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a group of texts for each input."""
-    from ..pipelines import NEEDS_CAPTIONER, pipeline
+    with paused_collection():
+        from ..data.predictions import check_coco_results, write_coco_results
+        from ..data.readers import Reading, read_inputs
+        from ..pictures.picture import Picture, as_picture, names_picture, require_files
+        from ..pipelines import NEEDS_CAPTIONER, pipeline
+        from ..preference import checked_r
 
     checked_r(r or 0, 1)
     weights = None if preference is None else _weights(preference)
@@ -56,7 +58,12 @@ def generate(
     if coco is not None:
         check_coco_results(coco, ids)
     search = options.given(
-        num_beams=num_beams, max_new_tokens=max_new_tokens, keep=keep, strict=strict, preference=weights
+        num_beams=num_beams,
+        precision=precision,
+        max_new_tokens=max_new_tokens,
+        keep=keep,
+        strict=strict,
+        preference=weights,
     )
     groups: Any = pipe(sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search)
     for source, outputs in zip(sources, groups, strict=True):

@@ -3,16 +3,16 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..data.picture_rows import as_paraphrases
-from ..data.predictions import Answers, answers_texts, read_predictions
-from ..data.readers import Reading, read_data
-from ..data.rows import Data
 from ..errors import InputError
 from . import options
+
+if TYPE_CHECKING:
+    from ..data.predictions import Answers
+    from ..data.rows import Data
 
 
 def score(
@@ -29,6 +29,9 @@ def score(
     as_json: options.AsJson = False,
 ) -> None:
     """Score and compare any systems' outputs. Several points also give a plot and paired differences."""
+    from ..data.picture_rows import as_paraphrases
+    from ..data.predictions import answers_texts, read_predictions
+    from ..data.readers import Reading, read_data
     from ..metrics.comparison import compare
     from ..metrics.display import comparison_tables, plot_frontiers
     from ..metrics.scores import Scorer
@@ -68,7 +71,7 @@ def _named(arguments: list[str]) -> dict[str, Path]:
     return named
 
 
-def _shared_rows(systems: dict[str, dict[str, Answers]], data: Data) -> list[int]:
+def _shared_rows(systems: dict[str, dict[str, "Answers"]], data: "Data") -> list[int]:
     """The rows that are answered. All must answer the same ones, or a system could gain by skipping hard inputs."""
     places = sorted({at for points in systems.values() for answers in points.values() for at in answers})
     for name, points in systems.items():

@@ -12,7 +12,6 @@ from transformers import GenerationConfig, PreTrainedModel
 from ..configuration_pcmorl import PCMORLConfig
 from ..errors import InputError, require, require_choice, unknown_name
 
-DEFAULT_GROUP_SIZE = 5
 MAX_GROUP_SIZE = 256
 MAX_BEAMS = 256
 MAX_NEW_TOKENS = 4096
@@ -124,7 +123,8 @@ def search_settings(
     asked = _merge([vars(model.generation_config), vars(given) if given else {}, overrides])
     _take_token_ids(asked, config)
 
-    require_choice("precision", precision := asked.pop("precision", "full"), PRECISIONS)
+    precision = asked.pop("precision", "int8" if strategy == "select" else "full")
+    require_choice("precision", precision, PRECISIONS)
     do_sample = bool(asked.pop("do_sample", False))
     allow_copies = bool(asked.pop("allow_copies", strategy != "select"))
     if allow_copies and strategy == "select":

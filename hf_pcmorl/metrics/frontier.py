@@ -8,7 +8,7 @@ from transformers import PreTrainedTokenizerBase
 
 from ..bulk import Generated
 from ..data.rows import Row
-from ..decoding.settings import DEFAULT_GROUP_SIZE
+from ..defaults import DEFAULT_GROUP_SIZE
 from ..errors import InputError
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import edit_share, words

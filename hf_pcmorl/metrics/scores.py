@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ..bertscore import BertScore
 from ..data.rows import Row
 from ..errors import InputError, require
 from ..ngrams.cider import cider_d, self_cider
@@ -72,7 +71,11 @@ class Scorer:
         counted = count_ngrams(self._reference_words)
         self._idf = IDF(counted, self._starts)
         self._references = self._idf.weigh(counted)
-        self._bertscore = BertScore(bertscore) if bertscore else None
+        self._bertscore = None
+        if bertscore:
+            from ..bertscore import BertScore  # it brings torch
+
+            self._bertscore = BertScore(bertscore)
         self._discourse: dict[str, tuple[Tokenize, Texts]] = {}
         if lexicon is not None:
             verbs = Lexicon(lexicon)

@@ -66,6 +66,9 @@ def call_reward(reward: Reward, groups: Groups) -> Any:
 
 
 def _checked(returned: Any, outputs: int, level: str) -> Any:
+    is_plain = isinstance(returned, np.ndarray) and returned.shape == (outputs,) and returned.dtype.kind == "f"
+    if is_plain and level != "sentence" and np.isfinite(returned).all():  # spares the slow checks below
+        return returned
     returned = returned.tolist() if hasattr(returned, "tolist") else returned  # a tensor may be on any device
     if not isinstance(returned, Sequence) or len(returned) != outputs:
         raise ValueError(f"it must return a list with an entry for each of its {outputs} outputs, not {returned!r:.60}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,16 @@ from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..errors import InputError
 from ..ngrams.words import edit_share, words
 from ..quiet import quiet_transformers
+from ..starting import paused_collection
 from .interface import is_paid
 
-_BATCH_TOKENS = 2000
+_BATCH_TOKENS = 1000
 
 
 class Entailment:
     """A natural language inference model: any sequence classifier with a label named "entailment"."""
 
+    @paused_collection()
     def __init__(self, name_or_path: str, device: torch.device | str = "cpu", **hub_options: Any) -> None:
         try:
             with quiet_transformers():
@@ -34,10 +37,17 @@ class Entailment:
         if "entailment" not in labels:
             raise InputError(f"the meaning model {name_or_path} has no entailment label, only {', '.join(labels)}")
         self.label = labels["entailment"]
+        self._lock = Lock()  # a call sets the tokenizer's truncation, and DeBERTa's span
+        if self.model.config.model_type == "deberta-v2" and self.model.config.relative_attention:
+            for layer in self.model.deberta.encoder.layer:
+                layer.attention.self.register_forward_pre_hook(_near_distances, with_kwargs=True)
 
-    @torch.no_grad()
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """The probability that each pair's first text entails its second."""
+        with self._lock, torch.inference_mode():
+            return self._probabilities(pairs)
+
+    def _probabilities(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         distinct = {pair: at for at, pair in enumerate(dict.fromkeys(pairs))}
         if not distinct:
             return np.zeros(0)
@@ -53,6 +63,14 @@ class Entailment:
     def both_ways(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """The lesser of the two directions: one falls when something is added, the other when something is dropped."""
         return self([*pairs, *((second, first) for first, second in pairs)]).reshape(2, -1).min(0)
+
+
+def _near_distances(attention: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+    """Give DeBERTa only the distances that its texts span. On sentences, the others are most of its work."""
+    distances = keywords["rel_embeddings"]
+    middle = len(distances) // 2
+    span = attention.pos_ebd_size = min(middle, int(keywords["relative_pos"].abs().max()) + 1)
+    return arguments, keywords | {"rel_embeddings": distances[middle - span : middle + span]}
 
 
 @lru_cache(maxsize=2)

@@ -71,8 +71,7 @@ class Trainer:
         quiet = None if self.accelerator.is_main_process else True
         with tqdm(total=self.total_steps, initial=state.step, unit="step", disable=quiet) as bar:
             while state.step < self.total_steps:
-                recent.append(self.accumulate_gradients())
-                self._update(recent[-1]["loss"])
+                recent.append(self.step())
                 bar.update()
                 is_last = state.step == self.total_steps
                 if state.step % arguments.logging_steps == 0 or is_last:
@@ -85,6 +84,11 @@ class Trainer:
             self._say("No step did better on validation, so those are the weights that the run started from")
         if self.hub:
             self.hub.upload(self.folder.path, self._model_files(), state.step, is_final=True)
+
+    def step(self) -> Sums:
+        figures = self.accumulate_gradients()
+        self._update(figures["loss"])
+        return figures
 
     def accumulate_gradients(self) -> Sums:
         """The gradient of the next step's global batch, however it is split. Returns the figures to log."""

@@ -13,17 +13,20 @@ With listed `rewards`, a preference p over them is drawn in r's place, and A_k =
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, compress, count
+from operator import ne
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedTokenizerBase, TemperatureLogitsWarper
+from transformers import PreTrainedTokenizerBase
 
+from ..backbones import Memory
 from ..bulk import Generated, decode_texts
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..data.rows import Row, seeded_subset, with_all_paraphrases
-from ..decoding.sampling import greedy, sample
+from ..decoding.sampling import greedy_and_sample
 from ..decoding.settings import default_limits
 from ..decoding.stepper import Decoded
 from ..errors import InputError, require, require_choice
@@ -78,10 +81,10 @@ class RLBatch(NamedTuple):
     preference: Tensor  # (inputs, rewards)
     noise: Tensor  # (inputs, K, z size)
     samples: Decoded  # (inputs × K, T)
-    advantages: Tensor  # (inputs × K, T), 0 on padding
+    useful: Tensor  # the samples that differ from their greedy texts: the others have no advantage
+    rollout: Rollout
     labels: Tensor  # (inputs, T): one reference of each input
     dropped: Tensor  # (inputs,): the references that are scored without their latent
-    sums: Sums  # figures to log, summed over the inputs
 
 
 class RLObjective(GeneratorObjective):
@@ -141,9 +144,8 @@ class RLObjective(GeneratorObjective):
         memory = self.model.encode(**inputs)
         conditions = self.model.group_conditions(memory, preference, noise)
         limits = default_limits(memory.mask, self.model.config)
-        baselines = greedy(self.model.stepper(memory, conditions, limits))
-        tempered = self.model.stepper(memory, conditions, limits, [TemperatureLogitsWarper(self.arguments.temperature)])
-        samples = sample(tempered, random.uniform(int(limits.max()), slots).mT)
+        stepper, uniforms = self.model.stepper(memory, conditions, limits), random.uniform(int(limits.max()), slots).mT
+        baselines, samples = greedy_and_sample(stepper, uniforms, self.arguments.temperature)
 
         rollout = Rollout(
             _groups(rows, decode_texts(self.tokenizer, samples.tokens, slots)),
@@ -164,37 +166,37 @@ class RLObjective(GeneratorObjective):
     def prepare(self, examples: Sequence[int], random: RowRandom, step: int) -> tuple[RLBatch, Sums]:
         rows = [self.rows[example] for example in examples]
         inputs, preference, noise, samples, rollout = self._roll_out(rows, random)
-        mixed, raw = self.rewards.advantages(rollout, preference.cpu().numpy())
-        advantages = torch.from_numpy(mixed).float().to(noise.device).flatten(0, 1) * samples.mask
-        figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(rollout.greedy)
-        sums = {name: noise.new_tensor(value) for name, value in figures.items()}
+        sampled, greedy = (chain(*map(zip, own.texts, own.finished)) for own in (rollout.sampled, rollout.greedy))
+        # One row always runs, to keep the graph.
+        useful = torch.tensor([*compress(count(), map(ne, sampled, greedy))] or [0], device=noise.device)
         totals = {"tokens": samples.lengths.sum().float(), "inputs": noise.new_tensor(len(rows))}
         references = [self.ids[_reference(row, step)] for row in rows]
         labels, totals["reference_tokens"] = self.pad(references), noise.new_tensor(self.count_targets(references))
         dropped = random.uniform() < self.arguments.latent_dropout
-        return RLBatch(inputs, preference, noise, samples, advantages, labels, dropped, sums), totals
+        return RLBatch(inputs, preference, noise, samples, useful, rollout, labels, dropped), totals
 
     def forward(self, batch: RLBatch, totals: Sums) -> tuple[Tensor, Sums]:
         memory = self.model.encode(**batch.inputs)
         conditions = self.model.group_conditions(memory, batch.preference, batch.noise).flatten(0, 1)
-        # A sample that equals its greedy text has no advantage, so no gradient. One row always runs, to keep the graph.
-        useful = batch.advantages.any(1)
-        useful[0] |= ~useful.any()
-        rows = useful.nonzero()[:, 0]
+        rows, preference = batch.useful, batch.preference.cpu().numpy()
         samples = Decoded(batch.samples.tokens[rows], batch.samples.lengths[rows]).trimmed()
         inputs = rows // self.arguments.group_size
         log_probs = self.model.token_log_probs(
             memory, inputs, conditions[rows], samples.tokens, samples.mask, self.arguments.temperature
         )
-        loss = -(batch.advantages[rows, : log_probs.shape[1]] * log_probs).sum() / totals["tokens"]
-        if self.is_anchored:
-            loss = loss + self.arguments.mle_weight * self._reference_loss(batch, totals)
-        return loss, {name: value / totals["inputs"] for name, value in batch.sums.items()}
+        anchor = self.arguments.mle_weight * self._reference_loss(batch, memory, totals) if self.is_anchored else 0
+        # Last, so that a GPU works through the passes above while the host scores the texts.
+        with torch.no_grad():
+            mixed, raw = self.rewards.advantages(batch.rollout, preference)
+        figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(batch.rollout.greedy)
+        advantages = log_probs.new_tensor(mixed).flatten(0, 1)[rows, : log_probs.shape[1]]
+        loss = anchor - (advantages * log_probs).sum() / totals["tokens"]
+        return loss, {name: float(value) / totals["inputs"] for name, value in figures.items()}
 
-    def _reference_loss(self, batch: RLBatch, totals: Sums) -> Tensor:
+    def _reference_loss(self, batch: RLBatch, memory: Memory, totals: Sums) -> Tensor:
         """L_rec + L_reg on the references. There is no KL term, as the posterior is frozen."""
         drawn = {"preference": batch.preference, "noise": batch.noise[:, :1], "dropped": batch.dropped}
-        output = self.model(**batch.inputs, labels=batch.labels, kl_weight=0.0, **drawn)
+        output = self.model(**batch.inputs, labels=batch.labels, kl_weight=0.0, memory=memory, **drawn)
         return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
     def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
@@ -220,9 +222,7 @@ def _default_rewards(model: PCMORLModel, rows: Sequence[Row], arguments: RLArgum
     if fidelity == "auto":
         fidelity = "cider" if rows[0].references and config.meaning_model is None else "meaning"
     beta = _DEFAULT_BETAS[fidelity] if arguments.beta is None else arguments.beta
-    if len(config.reward_names) != 2:
-        model.set_rewards([fidelity, config.diversity_reward])
-    config.reward_names = [fidelity, config.diversity_reward]
+    model.set_rewards([fidelity, config.diversity_reward])
     if fidelity == "meaning":
         require(config.task == "paraphrase", "fidelity", "cider, unless the model paraphrases", fidelity)
         config.meaning_model = config.meaning_model or DEFAULT_MEANING_MODEL

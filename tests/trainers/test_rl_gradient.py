@@ -28,16 +28,18 @@ def objective(monkeypatch, request):
 def step(objective, monkeypatch, samples):
     """The trainer's batch and summed loss, had it sampled these texts."""
     tokens = torch.tensor([[*text, *[0] * (LIMIT - len(text))] for text in samples])
-    monkeypatch.setattr(rl, "sample", lambda *_: Decoded(tokens, torch.tensor([len(text) for text in samples])))
+    drawn = Decoded(tokens, torch.tensor([len(text) for text in samples]))
+    monkeypatch.setattr(rl, "greedy_and_sample", lambda stepper, *_: (greedy(stepper), drawn))
     with torch.no_grad():
         batch, totals = objective.prepare([0], RowRandom([("row",)], "cpu"), 0)
-    return batch, objective(batch, totals)[0] * totals["tokens"]
+    loss, figures = objective(batch, totals)
+    return batch, loss * totals["tokens"], figures
 
 
 @pytest.mark.parametrize("objective", [True, False], ids=["paper", "copies unpaid"], indirect=True)
 def test_the_estimators_mean_is_the_exact_gradient(objective, monkeypatch):
     model, texts = objective.model, all_texts([0, 1, 3, 4, 5], LIMIT)
-    batch, _ = step(objective, monkeypatch, texts[:2])
+    batch, *_ = step(objective, monkeypatch, texts[:2])
     r, memory = float(batch.preference[0, 1]), model.encode(**batch.inputs)
     conditions = model.group_conditions(memory, batch.preference, batch.noise)
     decoded = greedy(model.stepper(memory, conditions, torch.tensor([LIMIT])))
@@ -69,6 +71,6 @@ def test_the_estimators_mean_is_the_exact_gradient(objective, monkeypatch):
 @pytest.mark.parametrize("objective", [False], indirect=True)
 def test_samples_that_equal_their_greedy_texts_give_a_zero_loss(objective, monkeypatch):
     objective.model.backbone.output_bias.data[4] = 100
-    batch, loss = step(objective, monkeypatch, [(4, 4, 4)] * 2)
+    _, loss, figures = step(objective, monkeypatch, [(4, 4, 4)] * 2)
     assert loss == 0
-    assert batch.sums["unfinished_share"] == 100
+    assert figures["unfinished_share"] == 100

@@ -5,7 +5,8 @@ Weights in float16, a shorter IDF table and a tokenizer without indentation keep
 
 import sys
 
-from hf_pcmorl.loading import BUNDLED_FOLDER, load_model
+from hf_pcmorl.defaults import BUNDLED_FOLDER
+from hf_pcmorl.loading import load_model
 
 _MOST_NGRAMS = 12_000
 
