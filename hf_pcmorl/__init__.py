@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .collecting import paused_collection
 from .defaults import BUNDLED_FOLDER
 from .errors import InputError
-from .starting import paused_collection
 
 if TYPE_CHECKING:
     from .configuration_pcmorl import PCMORLConfig

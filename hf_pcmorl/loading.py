@@ -6,11 +6,11 @@ from typing import Any
 from huggingface_hub.utils import HFValidationError, validate_repo_id
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokenizerBase
 
+from .collecting import paused_collection
 from .defaults import BUNDLED, BUNDLED_FOLDER
 from .errors import InputError
 from .modeling_pcmorl import PCMORLModel
 from .quiet import quiet_transformers
-from .starting import paused_collection
 from .teachers import TeacherModel
 
 for _model in (PCMORLModel, TeacherModel):

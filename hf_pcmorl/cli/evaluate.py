@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from ..collecting import paused_collection
 from ..defaults import BUNDLED, DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError, require
-from ..starting import paused_collection
 from . import options
 
 _DEFAULT_SWEEP = [step / 10 for step in range(11)]

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..collecting import paused_collection
 from ..defaults import BUNDLED, DEFAULT_GROUP_SIZE
 from ..errors import InputError, require
-from ..starting import paused_collection
 from . import options
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
+from ..collecting import paused_collection
 from ..data.rows import Row
 from ..errors import InputError, require
 from ..ngrams.cider import cider_d, self_cider
-from ..ngrams.counts import ORDERS, Texts, count_ngrams, distinct_shares, starts_of
+from ..ngrams.counts import ORDERS, Texts, count_ngrams, count_words, distinct_shares, starts_of
 from ..ngrams.idf import IDF, Vectors
-from ..ngrams.overlap import bleu_statistics, corpus_bleu, rouge_l
-from ..ngrams.words import is_copy, words
+from ..ngrams.overlap import bleu_statistics, copies, corpus_bleu, rouge_l
+from ..ngrams.words import words
 from ..text.sentences import repeated_share
 from .actions import Lexicon
 from .coco_kit import meteor, ptb_tokens
@@ -39,9 +41,10 @@ def score(
     already. `ptb` takes the COCO kit's tokens and adds `meteor`; `bertscore` names a model, and adds that score.
     `lexicon`, a JSON file or a dict of verbs to their changes of state, adds action and state-change BLEU.
     """
-    groups, references = _checked_lists("groups", groups), _checked_lists("references", references)
-    _require_as_many(len(groups), len(references))
-    return Scorer(references, sources, tokenize, ptb, bertscore, lexicon)(groups)
+    with paused_collection():
+        groups, references = _checked_lists("groups", groups), _checked_lists("references", references)
+        _require_as_many(len(groups), len(references))
+        return Scorer(references, sources, tokenize, ptb, bertscore, lexicon)(groups)
 
 
 class Scorer:
@@ -65,10 +68,9 @@ class Scorer:
             bertscore is None or isinstance(bertscore, str), "bertscore", "a model, such as roberta-large", bertscore
         )
         self._sources, self._tokenize, self._ptb = sources, tokenize, ptb
-        self._source_words = None if sources is None else self._split(sources)
+        self._source_words = None if sources is None else self._count(sources)[0]
         self._starts, self._reference_texts = starts_of(references), references
-        self._reference_words = self._split([text for texts in references for text in texts])
-        counted = count_ngrams(self._reference_words)
+        counted, self._reference_words = self._count([text for texts in references for text in texts])
         self._idf = IDF(counted, self._starts)
         self._references = self._idf.weigh(counted)
         self._bertscore = None
@@ -104,8 +106,8 @@ class Scorer:
         starts = starts_of(groups)
         sizes = np.diff(starts)
         owners = np.repeat(np.arange(len(groups)), sizes)
-        text_words = self._split(texts := [text for group in groups for text in group])
-        outputs = self._idf.weigh(count_ngrams(text_words))
+        counted, text_words = self._count(texts := [text for group in groups for text in group])
+        outputs = self._idf.weigh(counted)
 
         per_text = {
             "rouge_l": rouge_l(outputs.texts, self._references.texts, self._starts, owners),
@@ -113,7 +115,7 @@ class Scorer:
             "empty_share": np.diff(outputs.texts.word_starts) == 0,
         }
         if self._source_words is not None:
-            per_text["copy_share"] = list(map(is_copy, text_words, (self._source_words[at] for at in owners.tolist())))
+            per_text["copy_share"] = copies(counted, self._source_words, owners)
         if self._bertscore is not None:
             per_text |= self._bertscore(texts, [self._reference_texts[owner] for owner in owners])
         if self._discourse:
@@ -152,8 +154,11 @@ class Scorer:
             for name, (read, truths) in self._discourse.items()
         }
 
-    def _split(self, texts: Sequence[str]) -> Sequence[Sequence[str]]:
-        return ptb_tokens(texts) if self._ptb else list(map(self._tokenize, texts))
+    def _count(self, texts: Sequence[str]) -> tuple[Texts, Sequence[Sequence[str]]]:
+        """The texts' n-grams and, for METEOR, their PTB tokens."""
+        if self._ptb:
+            return count_ngrams(tokens := ptb_tokens(texts)), tokens
+        return count_words(texts) if self._tokenize is words else count_ngrams(map(self._tokenize, texts)), []
 
 
 def _diversity(outputs: Vectors, starts: np.ndarray) -> np.ndarray:
@@ -174,7 +179,7 @@ def _checked_lists(name: str, lists: Any) -> list[list[str]]:
     checked = []
     for number, texts in enumerate(lists, 1):
         listed = list(texts) if isinstance(texts, Iterable) and not isinstance(texts, str | dict) else None
-        if listed is None or not all(isinstance(text, str) for text in listed):
+        if listed is None or not all(map(isinstance, listed, repeat(str))):
             raise InputError(f"{name} must hold a list of strings for each input, but input {number} has {texts!r:.60}")
         checked.append(listed)
     return checked

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from .words import word_lines
+
 ORDERS = 4
 _FNV_OFFSET, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -24,8 +26,16 @@ class Texts(NamedTuple):
 
 def count_ngrams(texts: Iterable[Sequence[str]]) -> Texts:
     """Count the n-grams of texts that are already split into words."""
-    joined = "".join([" ".join(text) + "\n" for text in texts])
-    words, word_starts = _hash_words(np.frombuffer(joined.encode(errors="surrogatepass"), dtype=np.uint8))
+    return _counted("".join([" ".join(text) + "\n" for text in texts]).encode(errors="surrogatepass"), ())
+
+
+def count_words(texts: Iterable[str], ended: Sequence[bool] = ()) -> Texts:
+    """Count the n-grams of texts' `words`. Where `ended` is true of a text that has words, its end is one more."""
+    return _counted(word_lines(texts), ended)
+
+
+def _counted(lines: bytes, ended: Sequence[bool]) -> Texts:
+    words, word_starts = _hash_words(np.frombuffer(lines, dtype=np.uint8), np.array(ended, dtype=bool))
     return Texts(words, word_starts, *_count(words, word_starts))
 
 
@@ -35,8 +45,8 @@ def starts_of(groups: Iterable[Sequence[object]]) -> np.ndarray:
 
 
 @njit(cache=True)
-def _hash_words(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    words = np.empty(len(data) // 2 + 1, np.uint64)
+def _hash_words(data: np.ndarray, ended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    words = np.empty(len(data) // 2 + 1 + len(ended), np.uint64)
     starts = np.zeros((data == _NEWLINE).sum() + 1, np.int64)
     word_count, text_count, value = 0, 0, _FNV_OFFSET
     for byte in data:
@@ -46,6 +56,9 @@ def _hash_words(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             words[word_count] = value
             word_count, value = word_count + 1, _FNV_OFFSET
         if byte == _NEWLINE:
+            if len(ended) and ended[text_count] and word_count > starts[text_count]:
+                words[word_count] = _FNV_OFFSET  # the hash of no word
+                word_count += 1
             text_count += 1
             starts[text_count] = word_count
     return words[:word_count], starts

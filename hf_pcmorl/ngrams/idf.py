@@ -7,8 +7,7 @@ import numpy as np
 from numba import njit
 
 from ..errors import InputError
-from .counts import ORDERS, Texts, count_ngrams, starts_of
-from .words import words
+from .counts import ORDERS, Texts, count_words, starts_of
 
 _MOST_SAVED = 16384
 _LEAST_SAVED_FREQUENCY = 5  # a rarer n-gram's hash could confirm that a text was trained on
@@ -51,7 +50,7 @@ class SavedIDF(IDF):
 
 def common_ngrams(references: Sequence[Sequence[str]]) -> tuple[np.ndarray, int]:
     """The IDF that is saved with a model: (n-grams, 2) hashes and frequencies, and the number of documents."""
-    counted = count_ngrams(words(text) for texts in references for text in texts)
+    counted = count_words(text for texts in references for text in texts)
     keys, frequencies = _document_frequencies(counted, starts_of(references))
     common = np.flatnonzero(frequencies >= _LEAST_SAVED_FREQUENCY)
     kept = common[np.argsort(-frequencies[common], kind="stable")[:_MOST_SAVED]]
@@ -104,9 +103,10 @@ def _weigh(
     texts: Texts, keys: np.ndarray, frequencies: np.ndarray, documents: int, floor: int
 ) -> tuple[np.ndarray, np.ndarray]:
     weights, norms = np.empty(len(texts.grams)), np.zeros(len(texts.span_starts) - 1)
+    rarest = np.log(documents / floor)
     for span in range(len(norms)):
         for at in range(texts.span_starts[span], texts.span_starts[span + 1]):
             frequency = frequencies[_slot(keys, frequencies, texts.grams[at])]
-            weights[at] = texts.counts[at] * np.log(documents / max(floor, frequency))
+            weights[at] = texts.counts[at] * (np.log(documents / frequency) if frequency > floor else rarest)
             norms[span] += weights[at] ** 2
     return weights, np.sqrt(norms)

@@ -80,3 +80,15 @@ def _longest_common_subsequence(text: np.ndarray, other: np.ndarray, table: np.n
             table[at + 1] = diagonal + 1 if text[at] == word else max(above, table[at])
             diagonal = above
     return table[-1]
+
+
+@njit(cache=True)
+def copies(outputs: Texts, sources: Texts, owners: np.ndarray) -> np.ndarray:
+    """`is_copy` of each output and the source `owners[output]`."""
+    found = np.zeros(len(owners), np.bool_)
+    for output, owner in enumerate(owners):
+        at, end = sources.word_starts[owner], sources.word_starts[owner + 1]
+        for word in outputs.words[outputs.word_starts[output] : outputs.word_starts[output + 1]]:
+            at += at < end and word == sources.words[at]
+        found[output] = sources.word_starts[owner] < at == end
+    return found

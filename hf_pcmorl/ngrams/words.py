@@ -1,7 +1,7 @@
 """What a word is, and what a copy is, for rewards and metrics alike."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 from rapidfuzz.distance import Levenshtein
@@ -11,7 +11,8 @@ _LETTER = r"\p{L}\p{N}"
 _WORD = regex.compile(
     rf"[[{_LETTER}]--[{_UNSPACED}]][[{_LETTER}\p{{M}}]--[{_UNSPACED}]]*|[{_LETTER}]\p{{M}}*", regex.VERSION1
 )
-_ASCII_SEPARATORS = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+# Bytes past ASCII are parts of words that `_WORD` has found.
+_ASCII_SEPARATORS = bytes(byte if byte > 127 or chr(byte) == "\n" or chr(byte).isalnum() else 32 for byte in range(256))
 
 
 def words(text: str) -> list[str]:
@@ -19,6 +20,12 @@ def words(text: str) -> list[str]:
     if text.isascii():  # the same rule, several times faster
         return text.lower().encode().translate(_ASCII_SEPARATORS).decode().split()
     return _WORD.findall(unicodedata.normalize("NFC", text).lower())
+
+
+def word_lines(texts: Iterable[str]) -> bytes:
+    """A line of spaced `words` for each text, without the time that a list for each would take."""
+    lines = [text if text.isascii() and "\n" not in text else " ".join(words(text)) for text in texts]
+    return "\n".join([*lines, ""]).encode().lower().translate(_ASCII_SEPARATORS)
 
 
 def is_copy(output: Sequence[str], source: Sequence[str]) -> bool:

@@ -10,11 +10,11 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ..batching import bounded_runs, cells
+from ..collecting import paused_collection
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..errors import InputError
 from ..ngrams.words import edit_share, words
 from ..quiet import quiet_transformers
-from ..starting import paused_collection
 from .interface import is_paid
 
 _BATCH_TOKENS = 1000

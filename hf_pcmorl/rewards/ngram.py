@@ -1,32 +1,30 @@
 """The paper's two rewards. EOS counts as a word, so that a text which stops short earns less than a finished one."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from typing import ClassVar, TypeVar
 
 import numpy as np
 
 from ..ngrams.cider import cider_d, self_cider
-from ..ngrams.counts import Texts, count_ngrams, starts_of
+from ..ngrams.counts import Texts, count_words, starts_of
 from ..ngrams.idf import IDF
-from ..ngrams.words import is_copy, words
+from ..ngrams.overlap import copies
 
-_EOS = "</s>"  # `words` never gives this
 Item = TypeVar("Item", bound=Hashable)
 
 
-def _ended(text_words: list[str], finished: bool = True) -> list[str]:
-    return [*text_words, _EOS] if finished and text_words else text_words
-
-
 def _count_references(references: Iterable[Sequence[str]]) -> Texts:
-    return count_ngrams(_ended(words(text)) for texts in references for text in texts)
+    texts = list(chain.from_iterable(references))
+    return count_words(texts, [True] * len(texts))
 
 
 def _unique(items: Iterable[Item]) -> tuple[list[Item], np.ndarray]:
     """The distinct items, and the index of each item among them. Groups repeat themselves, so this saves most work."""
-    seen: dict[Item, int] = {}
-    index = np.array([seen.setdefault(item, len(seen)) for item in items], dtype=np.int64)
+    seen: dict[Item, int] = defaultdict(count().__next__)
+    index = np.fromiter(map(seen.__getitem__, items), np.int64)
     return list(seen), index
 
 
@@ -55,23 +53,13 @@ class CiderReward:
         finished: Sequence[bool] | None = None,
     ) -> np.ndarray:
         reference_sets, owners = _unique(map(tuple, references))
-        cases, index = _unique(
-            zip(
-                outputs, finished or [True] * len(outputs), owners.tolist(), sources or [""] * len(outputs), strict=True
-            )
-        )
-        texts, flags, case_owners, case_sources = zip(*cases, strict=True)
-        text_words = [words(text) for text in texts]
-        scores = cider_d(
-            self.idf.weigh(count_ngrams(map(_ended, text_words, flags))),
-            self.idf.weigh(_count_references(reference_sets)),
-            starts_of(reference_sets),
-            np.array(case_owners, dtype=np.int64),
-        )
-        if not self.reward_copies:
-            source_words = {source: words(source) for source in set(case_sources)}
-            scores[list(map(is_copy, text_words, map(source_words.__getitem__, case_sources)))] = 0
-        return scores[index]
+        counted = count_words(outputs, finished or [True] * len(outputs))
+        truths = self.idf.weigh(_count_references(reference_sets))
+        scores = cider_d(self.idf.weigh(counted), truths, starts_of(reference_sets), owners)
+        if sources and not self.reward_copies:
+            distinct, index = _unique(sources)
+            scores[copies(counted, count_words(distinct), index)] = 0
+        return scores
 
 
 @dataclass
@@ -92,6 +80,6 @@ class SelfCiderReward:
         if len(outputs[0]) < 2:
             return np.zeros(len(outputs))
         flags = finished or [[True] * len(group) for group in outputs]
-        cases, index = _unique(case for group in zip(outputs, flags, strict=True) for case in zip(*group, strict=True))
-        vectors = self.idf.weigh(count_ngrams(_ended(words(text), flag) for text, flag in cases))
+        cases, index = _unique(zip(chain(*outputs), chain(*flags), strict=True))
+        vectors = self.idf.weigh(count_words(*zip(*cases, strict=True)))
         return self_cider(vectors, index.reshape(len(outputs), -1))

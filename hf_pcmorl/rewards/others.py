@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..ngrams.counts import ORDERS, count_ngrams, starts_of
+from ..ngrams.counts import ORDERS, count_words, starts_of
 from ..ngrams.overlap import bleu_statistics, rouge_l
 from ..ngrams.words import words
 from .interface import is_paid
@@ -34,8 +34,8 @@ class FidelityReward:
 
 def _counted(outputs: Sequence[str], references: Sequence[Sequence[str]]) -> tuple[Any, ...]:
     """The arguments of the overlap kernels."""
-    truths = count_ngrams(words(text) for own in references for text in own)
-    return count_ngrams(map(words, outputs)), truths, starts_of(references), np.arange(len(outputs))
+    truths = count_words(text for own in references for text in own)
+    return count_words(outputs), truths, starts_of(references), np.arange(len(outputs))
 
 
 @dataclass

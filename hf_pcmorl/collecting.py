@@ -1,4 +1,4 @@
-"""Starting sooner."""
+"""Pausing Python's cycle collector."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def paused_collection() -> Iterator[None]:
-    """For imports and loading: they make a million objects that all stay, and searching those takes seconds."""
+    """For work that makes many objects and no cycles. Each search would visit the million objects of torch."""
     was_on = gc.isenabled()
     gc.disable()
     try:
