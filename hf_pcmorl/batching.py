@@ -35,8 +35,3 @@ def pad_right(sequences: Sequence[Sequence[int]], pad: int, device: torch.device
     for row, sequence in zip(padded, sequences, strict=True):
         row[: len(sequence)] = sequence
     return torch.from_numpy(padded).to(device)
-
-
-def ranks_among_equals(ordered: Tensor) -> Tensor:
-    """For a sorted tensor, how many equal items come before each."""
-    return torch.arange(len(ordered), device=ordered.device) - torch.searchsorted(ordered, ordered)

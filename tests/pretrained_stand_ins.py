@@ -8,6 +8,8 @@ from safetensors.torch import load_file, save_file
 from support import BOS, EOS, PAD
 from tokenizers.processors import TemplateProcessing
 
+from hf_pcmorl import PCMORLModel
+
 
 def save_backbone(family, folder, tokenizer):
     torch.manual_seed(0)
@@ -48,4 +50,12 @@ def _shaken(model):
     """So that no bias is zero and no gain is one."""
     for parameter in model.parameters():
         parameter.add_(0.2 * torch.randn_like(parameter))
+    return model
+
+
+@torch.no_grad()
+def tuned(backbone, lora_rank):
+    model = PCMORLModel.from_backbone(backbone, lora_rank=lora_rank, condition_on_edit=True).eval()
+    for parameter in (parameter for parameter in model.parameters() if parameter.requires_grad):
+        parameter.add_(0.05 * torch.randn_like(parameter))
     return model

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import EXAMPLES, TEXTS
+from support import EXAMPLES, TEXTS, run_python
 
 import hf_pcmorl
 
@@ -59,3 +59,17 @@ def test_bad_input_gets_one_line(pcmorl, trained, capsys, arguments, cause):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert cause in printed.err
+
+
+def test_help_and_scores_import_no_torch(tmp_path):
+    script = "import sys, hf_pcmorl_command; hf_pcmorl_command.main(); print('torch' in sys.modules)"
+    rows = [{"source": text, "references": TEXTS[:1], "outputs": TEXTS} for text in TEXTS]
+    (file := tmp_path / "rows.json").write_text(json.dumps(rows))
+    for line in (["--help"], ["generate", "--help"], ["score", "--predictions", file, "--data", file]):
+        assert run_python("-c", script, *line).endswith("False\n")
+
+
+def test_the_command_loads_a_model_in_a_process_of_its_own(trained):
+    script = "import hf_pcmorl_command; hf_pcmorl_command.main()"
+    printed = run_python("-c", script, "generate", "Why study law?", "--model", trained, "--strategy=top1", "--json")
+    assert len(json.loads(printed)["outputs"]) == 5

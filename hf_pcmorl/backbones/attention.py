@@ -91,7 +91,8 @@ class Sight:
 
 def as_array(tensor: Tensor) -> np.ndarray:
     """In the one form that the kernels are compiled for."""
-    return (tensor.float() if tensor.is_floating_point() else tensor).contiguous().numpy(force=True)
+    array = tensor.numpy(force=tensor.requires_grad)
+    return np.ascontiguousarray(array, None if array.dtype.kind == "i" else np.float32)
 
 
 def causal_bias(hidden: Tensor, past: int) -> Tensor:

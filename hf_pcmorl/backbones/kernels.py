@@ -1,4 +1,4 @@
-"""Attention and layer norms for a processor, without gradients.
+"""Attention, layer norms and rounding for a processor, without gradients.
 
 Each token is computed on its own, so its result is the same to the last bit in any batch. int8 needs that: its
 rounding would blow a difference in the last bit up into another text.
@@ -79,3 +79,18 @@ def normalize(
         for unit in range(len(bias)):
             result[unit] += bias[unit]
     return normed
+
+
+@_kernel
+def quantize(rows: np.ndarray, levels: int, whole: np.ndarray) -> np.ndarray:
+    """Round each row to whole numbers up to ±`levels`, into `whole`. Returns the (rows, 1) sizes of a level."""
+    scales, bits = np.empty((len(rows), 1), np.float32), rows.view(np.int32)
+    for row in range(len(rows)):
+        largest = np.int32(0)
+        for unit in range(rows.shape[1]):  # sizes rank as their bits do, and only that loop vectorises
+            largest = max(largest, np.int32(bits[row, unit] & 0x7FFFFFFF))
+        scales[row, 0] = max(np.int32(largest).view(np.float32), 1e-30) / levels
+        factor = np.float32(1 / scales[row, 0])
+        for unit in range(rows.shape[1]):
+            whole[row, unit] = np.rint(rows[row, unit] * factor)
+    return scales

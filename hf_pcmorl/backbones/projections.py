@@ -7,11 +7,13 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from ..layers import compute_dtype
+from .attention import as_array
 
 Projection = Callable[[Tensor], Tensor]
 Projector = Callable[..., Projection]  # joins linear layers that read the same input
@@ -38,24 +40,30 @@ def plain(*layers: Any) -> Projection:
 
 def packed(*layers: Any) -> Projection:
     """In float32, through oneDNN."""
-    weight, bias = _joined(layers)
-    blocked, linear = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS), torch.ops.mkldnn._linear_pointwise
-    return lambda items: linear.default(items, blocked, bias, "none", [], "")
+    weights, operators = list(map(_merged, layers)), torch.ops.mkldnn
+    blocked = operators._reorder_linear_weight(torch.cat(weights) if len(weights) > 1 else weights[0], _USUAL_ROWS)
+    linear, bias = operators._linear_pointwise.default, _bias(layers)
+    return lambda items: linear(items, blocked, bias, "none", [], "")
 
 
 def int8(*layers: Any) -> Projection:
     """Through FBGEMM, with a scale for each output and for each row, so that no row depends on another."""
-    weight, bias = _joined(layers)
-    scales, operators = _largest(weight) / _WEIGHT_LEVELS, torch.ops.quantized
-    whole = (weight / scales).round_().to(torch.int8)
+    from .kernels import quantize
+
+    whole = torch.empty(sum(len(layer.weight) for layer in layers), layers[0].weight.shape[1], dtype=torch.int8)
+    parts = zip(layers, whole.chunk(len(layers)), strict=True)
+    scales = torch.cat(
+        [torch.from_numpy(quantize(as_array(_merged(one)), _WEIGHT_LEVELS, own.numpy())) for one, own in parts]
+    )
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # deprecated: see pyproject.toml
         levels = torch._make_per_channel_quantized_tensor(whole, scales[:, 0].double(), whole.new_zeros(len(whole)), 0)
-    blocked = operators.linear_prepack(levels, None)
-    linear = operators.linear_with_input_q_dq_qweight_dq_output_fp32.default
+    blocked, bias = torch.ops.quantized.linear_prepack(levels, None), _bias(layers)
+    linear = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default._op
 
     def project(items: Tensor) -> Tensor:
-        largest = _largest(items)
-        product = linear(items / largest, 1 / _INPUT_LEVELS, _INPUT_LEVELS + 1, blocked).mul_(largest)
+        rounded = np.empty(items.shape, np.float32)
+        sizes = torch.from_numpy(quantize(as_array(items), _INPUT_LEVELS, rounded))
+        product = linear(torch.from_numpy(rounded), 1.0, _INPUT_LEVELS + 1, blocked).mul_(sizes)
         return product if bias is None else product.add_(bias)
 
     return project
@@ -87,17 +95,13 @@ class Watch:
         return [(one.data_ptr(), 0 if one.is_inference() else one._version) for one in weights]
 
 
-def _largest(rows: Tensor) -> Tensor:
-    return rows.abs().amax(1, keepdim=True).clamp_(min=1e-30)
+def _merged(layer: Any) -> Tensor:
+    """A layer's weight, with its adapter's added."""
+    if not hasattr(layer, "lora_A") or layer.merged:
+        return layer.weight.detach()
+    down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
+    return torch.addmm(layer.weight, up, down, alpha=layer.scaling["default"])
 
 
-def _joined(layers: tuple[Any, ...]) -> Linear:
-    """One layer with the outputs of all, and their adapters merged in."""
-    weights = [
-        layer.weight + layer.get_delta_weight("default")
-        if hasattr(layer, "lora_A") and not layer.merged
-        else layer.weight
-        for layer in layers
-    ]
-    bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
-    return Linear(torch.cat(weights) if len(weights) > 1 else weights[0].detach(), bias)
+def _bias(layers: tuple[Any, ...]) -> Tensor | None:
+    return None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])

@@ -2,6 +2,7 @@ import json
 
 import pytest
 import torch
+from pretrained_stand_ins import tuned
 from safetensors.torch import load_file
 from support import TEXTS, flags
 from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
@@ -19,14 +20,6 @@ RANKS = pytest.mark.parametrize("lora_rank", [0, 2])
 
 def batch_for(backbone):
     return AutoTokenizer.from_pretrained(backbone)(TEXTS, text_target=TEXTS[::-1], padding=True, return_tensors="pt")
-
-
-@torch.no_grad()
-def tuned(backbone, lora_rank):
-    model = PCMORLModel.from_backbone(backbone, lora_rank=lora_rank, condition_on_edit=True).eval()
-    for parameter in (parameter for parameter in model.parameters() if parameter.requires_grad):
-        parameter.add_(0.05 * torch.randn_like(parameter))
-    return model
 
 
 @RANKS
@@ -91,7 +84,6 @@ def test_both_trainers_take_it(backbone, lora_rank, tmp_path):
     before, after = (load_file(path / "model.safetensors") for path in (mle, rl / "checkpoint-1"))
     assert any(not torch.equal(before[name], after[name]) for name in before if ".network." in name)
 
-    # The pipeline merges the adapter into the backbone.
     batch, noise = batch_for(backbone), torch.randn(3, 1, 8)
     merged, apart = hf_pcmorl.pipeline(mle, device="cpu").model, AutoModel.from_pretrained(mle)
     torch.testing.assert_close(merged(**batch, noise=noise).loss, apart(**batch, noise=noise).loss)

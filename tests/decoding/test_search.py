@@ -5,13 +5,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import EOS, TEXTS, all_texts, random_model, text_log_probs
+from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import T5Config, T5ForConditionalGeneration
 
 from hf_pcmorl import PCMORLModel
 from hf_pcmorl.decoding.beam import beam_search
 from hf_pcmorl.decoding.pool import pool_search
-from hf_pcmorl.decoding.sampling import diverse_greedy, greedy, sample
-from hf_pcmorl.decoding.stepper import Decoded
+from hf_pcmorl.decoding.sampling import diverse_greedy, greedy, greedy_and_sample, sample
+from hf_pcmorl.decoding.stepper import Decoded, Stepper
 from hf_pcmorl.decoding.strategies import first_distinct
 
 TOKENS = [0, 1, 3, 4]  # all but EOS
@@ -133,6 +134,66 @@ def test_rollout_and_teacher_forcing_agree_on_a_mixed_length_batch(tokenizer, in
     rolled = torch.stack(steps, 1).log_softmax(-1).gather(2, found.tokens[..., None])[..., 0]
     forced = model.token_log_probs(memory, torch.arange(6) // 2, conditions.flatten(0, 1), found.tokens, found.mask)
     torch.testing.assert_close(rolled, forced)
+
+
+def transformer_stepper(seed, limits, vocabulary=6):
+    model = random_model(vocabulary, seed, backbone="transformer")
+    memory = model.encode(torch.tensor([[3, 4, 3, 2], [5, 2, 0, 0]]))
+    conditions = model.group_conditions(memory, torch.full((2, 2), 0.5), torch.randn(2, 3, 4))
+    return model.stepper(memory, conditions, torch.tensor(limits))
+
+
+SEARCHES = {
+    "greedy": lambda stepper, draws: [greedy(stepper)],
+    "both": lambda stepper, draws: greedy_and_sample(stepper, draws, 1.0),
+    "beam": lambda stepper, draws: [beam_search(stepper, 3, 1.0, is_exact=False)],
+    "pool": lambda stepper, draws: [pool_search(stepper, 3)],
+}
+
+
+@given(seed=st.integers(0, 1000))
+def test_samples_that_share_rows_with_greedy_texts_are_those_written_apart(seed):
+    stepper, draws = transformer_stepper(seed, [7, 4]), torch.rand(2, 3, 7)
+    together, apart = greedy_and_sample(stepper, draws, 0.5), [greedy(stepper)]
+    stepper.processors = [lambda _, scores: scores / 0.5]
+    for found, expected in zip(together, [*apart, sample(stepper, draws)], strict=True):
+        assert as_texts(found.tokens, found.lengths) == as_texts(expected.tokens, expected.lengths)
+
+
+@given(seed=st.integers(0, 1000), search=st.sampled_from(list(SEARCHES)))
+def test_looking_less_often_or_scoring_fewer_rows_at_once_changes_no_text(seed, search):
+    stepper, draws = transformer_stepper(seed, [9, 4]), torch.rand(2, 3, 9)
+    expected = SEARCHES[search](stepper, draws)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Stepper, "patience", 4)
+        patch.setattr("hf_pcmorl.decoding.stepper._ROWS_AT_ONCE", 4)
+        for one, other in zip(SEARCHES[search](stepper, draws), expected, strict=True):
+            assert torch.equal(one.tokens, other.tokens) and torch.equal(one.lengths, other.lengths)
+
+
+class HostWaits(TorchDispatchMode):
+    """Counts the operations whose result or shape the host must read from a GPU."""
+
+    count = 0
+
+    def __torch_dispatch__(self, operation, types, arguments=(), keywords=None):
+        name = operation.__name__
+        indices = arguments[1] if name.startswith(("index.", "index_put")) else []
+        by_mask = any(index is not None and index.dtype == torch.bool for index in indices)
+        self.count += by_mask or name.startswith(("nonzero", "_local_scalar", "unique", "masked_select", "equal"))
+        return operation(*arguments, **keywords or {})
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_between_looks_no_token_makes_the_host_wait(search, monkeypatch):
+    monkeypatch.setattr(Stepper, "patience", 100)
+    counts = []
+    for limit in (3, 12):
+        stepper = transformer_stepper(0, [limit, limit])
+        with HostWaits() as waits:
+            SEARCHES[search](stepper, torch.rand(2, 3, limit))
+        counts.append(waits.count)
+    assert 0 < counts[0] == counts[1]
 
 
 def test_the_mask_includes_eos():

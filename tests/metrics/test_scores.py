@@ -10,6 +10,8 @@ import hf_pcmorl
 from hf_pcmorl.data.readers import read_rows
 from hf_pcmorl.metrics.bootstrap import gain_at_equal_diversity, paired_bootstrap
 from hf_pcmorl.metrics.scores import Scorer
+from hf_pcmorl.ngrams.counts import count_ngrams, count_words
+from hf_pcmorl.ngrams.overlap import copies
 from hf_pcmorl.ngrams.words import is_copy, words
 
 
@@ -134,3 +136,11 @@ def test_a_sweep_is_read_at_the_baselines_diversity(diversity, gain):
 
     found = gain_at_equal_diversity([system(200, 60), system(240, 40)], system(200, diversity))
     assert found == pytest.approx((gain,) * 3, nan_ok=True)
+
+
+@given(texts=st.lists(st.text("aAb1 ,\n\r\x1cÉé\u0301İ魚\ud800", max_size=8), min_size=2, max_size=6))
+def test_counting_from_bytes_agrees_with_counting_each_texts_words(texts):
+    counted = count_words(texts)
+    assert [part.tolist() for part in counted] == [part.tolist() for part in count_ngrams(map(words, texts))]
+    expected = [is_copy(words(text), words(texts[0])) for text in texts]
+    assert copies(counted, counted, np.zeros(len(texts), int)).tolist() == expected

@@ -2,12 +2,14 @@ import json
 
 import pytest
 import torch
+import transformers
 from support import TEXTS, flags
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from hf_pcmorl import InputError
 from hf_pcmorl.cli import main
 from hf_pcmorl.rewards import DistanceReward, MeaningReward
+from hf_pcmorl.rewards.meaning import Entailment
 from hf_pcmorl.trainers.launch import train_rl
 
 
@@ -67,3 +69,19 @@ def test_cider_without_references_is_refused(trained, unlabelled, tmp_path, caps
 def test_a_model_that_cannot_judge_entailment_is_refused(trained):
     with pytest.raises(InputError, match="cannot open the meaning model"):
         MeaningReward(str(trained))
+
+
+@pytest.mark.parametrize("buckets", [8, -1])
+def test_deberta_gives_the_same_from_its_near_distances_alone(tokenizer, tmp_path, buckets):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+    relative = {"relative_attention": True, "pos_att_type": ["p2c", "c2p"], "position_buckets": buckets}
+    labels = {"id2label": {0: "other", 1: "entailment"}, "pooler_hidden_size": 16, "initializer_range": 0.5}
+    config = transformers.DebertaV2Config(vocab_size=len(tokenizer), **sizes, **relative, **labels)
+    stock = transformers.DebertaV2ForSequenceClassification(config).eval()
+    for part in (stock, tokenizer):
+        part.save_pretrained(tmp_path)
+    ours = Entailment(str(tmp_path))
+    for pair in (("Why?", "No."), ("What is the best way to learn to play the piano?",) * 2):
+        expected = stock(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)[0, 1].item()
+        assert ours([pair])[0] == pytest.approx(expected, abs=1e-5)
