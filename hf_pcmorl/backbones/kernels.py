@@ -89,7 +89,7 @@ def quantize(rows: np.ndarray, levels: int, whole: np.ndarray) -> np.ndarray:
         largest = np.int32(0)
         for unit in range(rows.shape[1]):  # sizes rank as their bits do, and only that loop vectorises
             largest = max(largest, np.int32(bits[row, unit] & 0x7FFFFFFF))
-        scales[row, 0] = max(np.int32(largest).view(np.float32), 1e-30) / levels
+        scales[row, 0] = max(float(np.int32(largest).view(np.float32)), 1e-30) / levels
         factor = np.float32(1 / scales[row, 0])
         for unit in range(rows.shape[1]):
             whole[row, unit] = np.rint(rows[row, unit] * factor)
