@@ -1,10 +1,14 @@
 """`generate` and the pipeline, beside transformers and CTranslate2."""
 
 import tempfile
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
+from unittest.mock import patch
 
 import ctranslate2
 import torch
+from speed_ctranslate import translate
 from timing import Case
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from transformers.modeling_outputs import BaseModelOutput
@@ -33,6 +37,14 @@ def stock_rows(stock, batch, copies, **options):
         return stock.generate(encoder_outputs=BaseModelOutput(encoded), attention_mask=mask, **options)
 
 
+@cache
+def known_conditions(model, input_ids):
+    """Those that our `generate` draws for a batch."""
+    with patch.object(model, "stepper", wraps=model.stepper) as stepper:
+        model.generate(torch.tensor(input_ids), group_size=K, seed=0, max_new_tokens=1)
+    return stepper.call_args.args[1].flatten(0, 1)
+
+
 def over(work, batches):
     return lambda: [text for batch in batches for text in work(batch)]
 
@@ -46,9 +58,21 @@ def likeness(ours, theirs):
 
 def generate_cases(folder, sources):
     tokenizer, model = AutoTokenizer.from_pretrained(folder), hf_pcmorl.PCMORLModel.from_pretrained(folder)
-    # Every row then writes the peers' text, and still does all of its work.
-    model.backbone.steering.weight.data.zero_()
     stocks = {kind: stock_model(model, attn_implementation=kind) for kind in ("sdpa", "eager")}
+
+    shifts = {}
+    for stock in stocks.values():  # so that it writes our texts, for one addition at each norm
+        norms = [block.layer_norm for layer in stock.decoder.block for block in layer.layer]
+        for at, norm in enumerate(norms):
+            norm.register_forward_hook(lambda norm, _, normed, at=at: normed + shifts[at])
+
+    @torch.no_grad()
+    def steered_rows(stock, batch, **options):
+        conditions = known_conditions(model, tuple(map(tuple, batch["input_ids"].tolist())))
+        own = model.backbone.steering(conditions.repeat_interleave(options.get("num_beams", 1), 0))[:, None]
+        shifts.update(enumerate(map(torch.mul, own.chunk(len(norms), -1), (norm.weight for norm in norms))))
+        forbidden = [tokenizer.pad_token_id, *model.generation_config.suppress_tokens]
+        return stock_rows(stock, batch, K, suppress_tokens=forbidden, **options)
 
     def on_texts(generate, **options):
         def work(texts):
@@ -57,37 +81,31 @@ def generate_cases(folder, sources):
 
         return work
 
-    def translate(translator, options, texts):
-        tokens = list(map(tokenizer.convert_ids_to_tokens, tokenizer(texts)["input_ids"]))
-        results = translator.translate_batch(
-            tokens, beam_size=K, num_hypotheses=K, length_penalty=0, max_decoding_length=MOST_TOKENS, **options
-        )
-        return [tokenizer.convert_tokens_to_string(own) for result in results for own in result.hypotheses]
-
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (stocks["sdpa"], tokenizer):
-            part.save_pretrained(scratch)
-        ctranslate2.converters.TransformersConverter(scratch).convert(f"{scratch}/converted", quantization="int8")
-        load, threads = partial(ctranslate2.Translator, f"{scratch}/converted"), torch.get_num_threads()
-        translators = {
-            "one batch": partial(translate, load(intra_threads=threads), {}),
-            "a batch a thread": partial(
-                translate, load(inter_threads=threads, intra_threads=1), {"max_batch_size": 32 // threads}
-            ),
-        }
-
     ours = partial(on_texts, lambda batch, **options: model.generate(**batch, group_size=K, seed=0, **options))
-    for size, batches in (("1 input", [[text] for text in sources[:8]]), ("32 inputs", [sources[8:40]])):
-        for search, options in (("greedy", {}), (f"{BEAMS} beams", {"num_beams": BEAMS, "length_penalty": 0.0})):
+    sizes = {"1 input": [[text] for text in sources[:8]], "32 inputs": [sources[8:40]]}
+    for search, options in (("greedy", {}), (f"{BEAMS} beams", {"num_beams": BEAMS, "length_penalty": 0.0})):
+        for size, batches in sizes.items():
             peers = {
-                kind: over(on_texts(partial(stock_rows, stock, copies=K), **options), batches)
-                for kind, stock in stocks.items()
+                kind: over(on_texts(partial(steered_rows, stock), **options), batches) for kind, stock in stocks.items()
             }
-            own = over(ours(**options), batches)
-            yield Case(f"generate, {search}, {size}", own, "transformers", peers, 3, likeness)
-        peers = {label: over(work, batches) for label, work in translators.items()}
-        own = over(ours(precision="int8"), batches)
-        yield Case(f"generate, greedy, int8, {size}", own, "CTranslate2 int8, 5-best beam", peers, 5, likeness)
+            yield Case(
+                f"generate, {search}, {size}", over(ours(**options), batches), "transformers", peers, 3, likeness
+            )
+
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("spawn")) as apart:
+        for part in (stock_model(model), AutoTokenizer.from_pretrained(folder)):
+            part.save_pretrained(scratch)
+        converted, threads = f"{scratch}/converted", torch.get_num_threads()
+        ctranslate2.converters.TransformersConverter(scratch).convert(converted, quantization="int8")
+        search = {"beam_size": K, "num_hypotheses": K, "length_penalty": 0, "max_decoding_length": MOST_TOKENS}
+
+        def theirs(workers, batches):
+            return apart.submit(translate, converted, workers, threads, batches, **search).result()
+
+        for size, batches in sizes.items():
+            peers = {"one batch": partial(theirs, 1, batches), "a batch a thread": partial(theirs, threads, batches)}
+            own = over(ours(precision="int8"), batches)
+            yield Case(f"generate, greedy, int8, {size}", own, "CTranslate2 int8, 5-best beam", peers, 5, likeness)
 
 
 def pipeline_cases(sources):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+_LONG = 3  # seconds, beside which warming up is nothing
 _REST = 0.1  # seconds, for the last library's threads to stop spinning
 
 
@@ -25,9 +26,9 @@ def timed(work):
 
 
 def measure(case):
-    """A first round warms up, and a second chooses the peer's setting. Each later one gives a ratio."""
+    """A first round warms up, and it or a second chooses the peer's setting. Each later one gives a ratio."""
     ours, trials = case.ours(), {label: timed(work) for label, work in case.settings.items()}
-    if len(trials) > 1:
+    if len(trials) > 1 and min(seconds for seconds, _ in trials.values()) < _LONG:
         trials = {label: timed(work) for label, work in case.settings.items()}
     best = min(trials, key=lambda label: trials[label][0])
     rounds = [(timed(case.ours)[0], timed(case.settings[best])[0]) for _ in range(case.rounds)]

@@ -18,7 +18,7 @@ from .backbones import BACKBONES, Memory
 from .backbones.weights import is_pretrained, lora_layers, read_pretrained
 from .configuration_pcmorl import DEFAULT_MEANING_MODEL, PCMORLConfig
 from .decoding.settings import default_limits, search_settings
-from .decoding.stepper import Stepper
+from .decoding.stepper import Drafting, Stepper
 from .decoding.strategies import gather, search
 from .defaults import DEFAULT_GROUP_SIZE
 from .errors import InputError, UnfinishedTextWarning, require
@@ -207,7 +207,10 @@ class PCMORLModel(SavedModel):
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, weights, random.normal(slots, self.latent.size))
         limits = settings.limits(default_limits(mask, self.config))
-        candidates = search(self.stepper(memory, conditions, limits, settings.processors), settings, random)
+        stepper = self.stepper(memory, conditions, limits, settings.processors)
+        if self.config.backbone == "pretrained" and items.is_cpu and len(settings.processors) == 1:
+            stepper.drafting = Drafting(sources, settings.min_new_tokens)
+        candidates = search(stepper, settings, random)
         if strategy == "select":
             all_r, kept = self._diversity(weights).tolist(), checked_keep(keep, len(sources))
             groups = selected_groups(self, candidates, sources, all_r, settings.group_size, kept, tokenizer)

@@ -1,7 +1,8 @@
 """Attention over keys and values that are stored once, however many texts or beams read them."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -89,6 +90,12 @@ class Sight:
         return self.places.clamp(min=0).flatten(), ~absent if bias is None else torch.where(absent, -torch.inf, bias)
 
 
+@cache
+def kernels() -> Any:
+    """Imported on first use: they bring numba, which GPUs do without."""
+    return import_module(".kernels", __package__)
+
+
 def as_array(tensor: Tensor) -> np.ndarray:
     """In the one form that the kernels are compiled for."""
     array = tensor.numpy(force=tensor.requires_grad)
@@ -104,9 +111,8 @@ def causal_bias(hidden: Tensor, past: int) -> Tensor:
 def attend(queries: Tensor, bank: Tensor, sight: Sight, heads: int, scale: float) -> Tensor:
     """(tokens, width) queries over the (places, 2 × width) keys and values that they see."""
     if sight.compiled:
-        from . import kernels  # it brings numba, which training and GPUs do without
-
-        return torch.from_numpy(kernels.attend(as_array(queries), as_array(bank), *sight.arrays, heads, scale))
+        kernel = kernels().attention_kernel(queries.shape[1] // heads)
+        return torch.from_numpy(kernel(as_array(queries), as_array(bank), *sight.arrays, scale))
     places, mask = sight.gathering
     keys, values = bank.index_select(0, places).view(*sight.places.shape, 2, heads, -1).transpose(1, 3).unbind(2)
     split = sight.layout.pad(queries).unflatten(-1, (heads, -1)).transpose(1, 2)

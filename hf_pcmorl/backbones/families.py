@@ -32,8 +32,8 @@ class Family(ABC):
     def layers(self, project: Projector, steer: Steer) -> list[Layer]: ...
 
     @abstractmethod
-    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, Tensor | None]:
-        """The first layer's input for tokens that follow `past` others, and the self-attention's position bias."""
+    def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, Tensor | None]:
+        """The first layer's input for tokens that follow the (rows, L) places `past`, and their position bias."""
 
     @property
     def last_norm(self) -> Norm | None:
@@ -82,9 +82,9 @@ class T5(Family):
 
         return [layer(block.layer) for block in self.half.block]
 
-    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, Tensor]:
+    def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         length, attention = embedded.shape[1], self.half.block[0].layer[0].SelfAttention
-        return embedded, attention.compute_bias(length, past + length, past_seen_tokens=past)[0]
+        return embedded, attention.compute_bias(length, past.shape[1] + length, past_seen_tokens=past.shape[1])[0]
 
     @property
     def last_norm(self) -> Norm:
@@ -116,9 +116,9 @@ class BART(Family):
 
         return list(map(layer, self.half.layers))
 
-    def enter(self, embedded: Tensor, past: int) -> tuple[Tensor, None]:
-        positions = torch.arange(past, past + embedded.shape[1], device=embedded.device)
-        placed = embedded + self.half.embed_positions(embedded, position_ids=positions)
+    def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, None]:
+        positions = (past >= 0).sum(1, keepdim=True) + torch.arange(embedded.shape[1], device=embedded.device)
+        placed = embedded + self.half.embed_positions(embedded, position_ids=positions)[0]
         return self.half.layernorm_embedding(placed), None
 
     @property

@@ -4,55 +4,55 @@ Each token is computed on its own, so its result is the same to the last bit in 
 rounding would blow a difference in the last bit up into another text.
 """
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 _kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
-@_kernel
-def attend(
-    queries: np.ndarray,
-    bank: np.ndarray,
-    places: np.ndarray,
-    positions: np.ndarray,
-    bias: np.ndarray,
-    heads: int,
-    scale: float,
-) -> np.ndarray:
-    """`attention.attend`, reading keys and values where they lie. `bias` has no heads if there is none."""
-    width, length = bank.shape[1] // 2, max(1, bias.shape[1])
-    size = np.uint64(width // heads)  # unsigned indices need no check for wrapping, so their loops vectorise
-    attended = np.zeros((len(queries), width), np.float32)
-    seen, weights = np.empty(places.shape[1], np.int64), np.empty((heads, places.shape[1]), np.float32)
-    for token, position in enumerate(positions):
-        query, result, count = queries[token], attended[token], 0
-        row, column = divmod(position, length)
-        for at, place in enumerate(places[row]):
-            if place < 0 or len(bias) and bias[0, column, at] == -np.inf:
-                continue
-            key = bank[place]
+@cache
+def attention_kernel(size: int) -> Any:
+    """`attention.attend` for heads of one size, whose loops are then unrolled. It reads keys where they lie."""
+
+    @_kernel
+    def attend(
+        queries: np.ndarray, bank: np.ndarray, places: np.ndarray, positions: np.ndarray, bias: np.ndarray, scale: float
+    ) -> np.ndarray:
+        heads, length = bank.shape[1] // (2 * size), max(1, bias.shape[1])  # an empty `bias` is none
+        split, pairs = queries.reshape(len(queries), heads, size), bank.reshape(len(bank), 2, heads, size)
+        attended = np.zeros_like(split)
+        seen, weights = np.empty(places.shape[1], np.uint64), np.empty((places.shape[1], heads), np.float32)
+        for token in range(len(positions)):
+            row, column, count = positions[token] // length, positions[token] % length, 0
+            for at in range(places.shape[1]):
+                if places[row, at] < 0 or len(bias) and bias[0, column, at] == -np.inf:
+                    continue
+                seen[count] = place = np.uint64(places[row, at])
+                for head in range(heads):
+                    product = np.float32(0)
+                    for unit in range(size):
+                        product += split[token, head, unit] * pairs[place, 0, head, unit]
+                    weights[count, head] = product * np.float32(scale)
+                    if len(bias):
+                        weights[count, head] += bias[min(head, len(bias) - 1), column, at]
+                count += 1
             for head in range(heads):
-                product, first = np.float32(0), np.uint64(head) * size
-                for unit in range(first, first + size):
-                    product += query[unit] * key[unit]
-                weights[head, count] = product * scale + (bias[head % len(bias), column, at] if len(bias) else 0)
-            seen[count] = place
-            count += 1
-        for head in range(heads):
-            own = weights[head, :count]
-            most, total = own.max(), np.float32(0)
-            for at in range(count):
-                own[at] = np.exp(max(own[at] - most, np.float32(-60)))  # subnormal numbers are slow
-                total += own[at]
-            own /= total
-        for at in range(count):
-            value = bank[seen[at], width:]
-            for head in range(heads):
-                weight, first = weights[head, at], np.uint64(head) * size
-                for unit in range(first, first + size):
-                    result[unit] += weight * value[unit]
-    return attended
+                most, total = weights[0, head], np.float32(0)
+                for at in range(count):
+                    most = max(most, weights[at, head])
+                for at in range(count):
+                    weights[at, head] = np.exp(max(weights[at, head] - most, np.float32(-60)))  # no subnormal numbers
+                    total += weights[at, head]
+                for at in range(count):
+                    weight, place = weights[at, head] / total, seen[at]
+                    for unit in range(size):
+                        attended[token, head, unit] += weight * pairs[place, 1, head, unit]
+        return attended.reshape(queries.shape)
+
+    return attend
 
 
 @_kernel

@@ -16,7 +16,7 @@ from ..configuration_pcmorl import PCMORLConfig
 from ..layers import ZeroLinear, masked_mean
 from .families import FAMILIES
 from .interface import Backbone, DecoderState, Memory
-from .projections import Linear, Projection, Projector, Watch, int8, plain, projector_for
+from .projections import Linear, Projection, Projector, Watch, int8, packed, plain, projector_for, screened, weights_of
 from .stack import CachedState, Norm, Sources, Stack, tokens_read
 
 _LORA_SCALE = 2
@@ -82,7 +82,7 @@ class Pretrained(Backbone[PretrainedMemory]):
         project = projector_for(self.network.embedding.weight, precision)
         if project is plain:
             return self.encode(inputs, mask)
-        weights, kept = [*self.parameters(), *self.buffers()], _COPIES.setdefault(self, {})
+        weights, kept = weights_of(self), _COPIES.setdefault(self, {})
         if project not in kept or not kept[project][0].holds(weights):
             kept.pop(project, None)  # frees the old copy first
             kept[project] = Watch(weights), self._parts(project)
@@ -96,10 +96,10 @@ class Pretrained(Backbone[PretrainedMemory]):
             Stack(half.layers(project, steer), half.last_norm, self.dropout, project is int8) for half, steer in halves
         )
         head = Linear(network.embedding.weight if network.head is None else network.head, network.head_bias)
-        return Parts(encoder, decoder, project(head))
+        return Parts(encoder, decoder, screened(head) if project is packed else project(head))
 
     def _encode(self, inputs: Tensor, mask: Tensor, parts: Parts) -> PretrainedMemory:
-        items, bias = self.reader.enter(self.network.embedding(inputs), 0)
+        items, bias = self.reader.enter(self.network.embedding(inputs), inputs[:, :0])
         encoded, layout = parts.encoder.encode(self.dropout(items), mask, bias)
         summary = F.layer_norm(masked_mean(layout.pad(encoded), mask), encoded.shape[-1:])
         return PretrainedMemory(summary, mask, parts.decoder.remember(encoded, layout), parts)
@@ -121,7 +121,7 @@ class Pretrained(Backbone[PretrainedMemory]):
             mask = None if mask is None else F.pad(mask, (1, 0), value=True)
         if decoder.is_invariant:  # its last bits depend on the batch that it was computed in
             condition = condition.bfloat16().float()
-        items, bias = self.writer.enter(self.network.embedding(tokens), past)
+        items, bias = self.writer.enter(self.network.embedding(tokens), state.tensors[0])
         hidden, state = decoder.decode(self.dropout(items), mask, bias, state, memory.sources, condition)
         return hidden[:, -wanted:], state
 

@@ -12,8 +12,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from ..choosing import best_tokens
 from ..layers import compute_dtype
-from .attention import as_array
+from .attention import as_array, kernels
 
 Projection = Callable[[Tensor], Tensor]
 Projector = Callable[..., Projection]  # joins linear layers that read the same input
@@ -21,6 +22,7 @@ Projector = Callable[..., Projection]  # joins linear layers that read the same 
 _WEIGHT_LEVELS = 63  # without VNNI, the sum of two products must fit in 16 bits
 _INPUT_LEVELS = 127
 _USUAL_ROWS = 16
+_SMALL_VOCABULARY, _EXACT_TOKENS = 4096, 32
 _WATCHED_VALUES = 16
 
 
@@ -48,8 +50,7 @@ def packed(*layers: Any) -> Projection:
 
 def int8(*layers: Any) -> Projection:
     """Through FBGEMM, with a scale for each output and for each row, so that no row depends on another."""
-    from .kernels import quantize
-
+    quantize = kernels().quantize
     whole = torch.empty(sum(len(layer.weight) for layer in layers), layers[0].weight.shape[1], dtype=torch.int8)
     parts = zip(layers, whole.chunk(len(layers)), strict=True)
     scales = torch.cat(
@@ -69,12 +70,33 @@ def int8(*layers: Any) -> Projection:
     return project
 
 
+def screened(head: Linear) -> Projection:
+    """A vocabulary head in float32 for each row's likeliest tokens, which a pass in int8 finds."""
+    if len(head.weight) <= _SMALL_VOCABULARY:
+        return packed(head)
+    rough, weight = int8(head), head.weight.detach()
+
+    def project(items: Tensor) -> Tensor:
+        scores = rough(items)
+        tokens = best_tokens(scores, _EXACT_TOKENS)[1]
+        exact = F.embedding(tokens, weight).mul_(items[:, None]).sum(2)
+        return scores.scatter_(1, tokens, exact if head.bias is None else exact + head.bias[tokens])
+
+    return project
+
+
 def projector_for(weight: Tensor, precision: str) -> Projector:
     """The fastest way to multiply by weights like this one."""
     is_x86 = "fbgemm" in torch.backends.quantized.supported_engines and torch.cpu.get_capabilities().get("avx2")
     if not (is_x86 and weight.is_cpu and compute_dtype(weight) == torch.float32):
         return plain
     return int8 if precision == "int8" else packed
+
+
+def weights_of(module: torch.nn.Module) -> list[Tensor]:
+    """Parameters and buffers, in a fifth of the time that `parameters()` takes to name them."""
+    own = [one for one in (*module._parameters.values(), *module._buffers.values()) if one is not None]
+    return own + [one for child in module._modules.values() if child is not None for one in weights_of(child)]
 
 
 class Watch:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..layers import compute_dtype
-from .attention import Cache, Layout, Sight, as_array, attend, causal_bias
+from .attention import Cache, Layout, Sight, as_array, attend, causal_bias, kernels
 from .interface import DecoderState
 from .projections import Projection
 
@@ -30,11 +30,9 @@ class Norm:
 
     def __call__(self, hidden: Tensor, condition: Tensor, compiled: bool) -> Tensor:
         if compiled:
-            from . import kernels
-
             gain, bias, epsilon, steering = self.arrays
             return torch.from_numpy(
-                kernels.normalize(as_array(hidden), gain, bias, epsilon, as_array(condition), steering)
+                kernels().normalize(as_array(hidden), gain, bias, epsilon, as_array(condition), steering)
             )
         normed = self.module(hidden)
         return normed if self.steering is None else normed + condition @ (self.steering.T * self.module.weight)
@@ -62,13 +60,19 @@ class Sources(NamedTuple):
 
 @dataclass
 class CachedState(DecoderState):
-    """`tensors` holds the (rows, past) places of each text's tokens in the cache."""
+    """`tensors` holds the (rows, past) places of each text's tokens in the cache, after any −1."""
 
     cache: Cache
 
     @classmethod
     def empty(cls, inputs: Tensor) -> "CachedState":
         return cls(inputs, (inputs.new_zeros(len(inputs), 0),), Cache())
+
+    def rewound(self, counts: Tensor) -> "CachedState":
+        """Without the last (rows,) `counts` places. Rows move right, so that a distance stays one of columns."""
+        [places] = self.tensors
+        columns = torch.arange(int(counts.min()), places.shape[1], device=places.device) - counts[:, None]
+        return CachedState(self.inputs, (places.gather(1, columns.clamp(min=0)).where(columns >= 0, -1),), self.cache)
 
 
 def tokens_read(state: DecoderState) -> int:
@@ -105,7 +109,7 @@ class Stack:
         assert isinstance(state, CachedState)
         layout, is_step = Layout.of(items, mask), items.shape[1] == 1
         can_compile = items.is_cpu and not torch.is_grad_enabled() and compute_dtype(items) == torch.float32
-        compiled = self.is_invariant or is_step and can_compile
+        compiled = self.is_invariant or can_compile and (is_step or tokens_read(state) > 0)
         if not is_step:
             bias = causal_bias(items, tokens_read(state)) + (0 if bias is None else bias)
             condition = condition[layout.positions // items.shape[1]]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..backbones import Backbone, DecoderState, Memory
-from .vocabulary import best_tokens
+from ..choosing import best_tokens
 
 if TYPE_CHECKING:
     from transformers import LogitsProcessor
@@ -17,6 +17,11 @@ Read = Callable[[Tensor, Tensor], Sequence[Tensor]]  # takes (rows, vocabulary) 
 
 _ROWS_AT_ONCE = 128  # the scores of more would outgrow a processor's cache
 _GPU_PATIENCE = 8
+
+
+class Drafting(NamedTuple):
+    sources: list[list[int]]  # each input's ids
+    least_tokens: int  # past these, no processor reads a prefix
 
 
 @dataclass
@@ -31,6 +36,7 @@ class Stepper:
     eos: int
     pad: int
     processors: Sequence["LogitsProcessor"] = ()
+    drafting: Drafting | None = None
 
     def start(self) -> tuple[Tensor, DecoderState]:
         """The (rows, 1) prefixes and the state before the first token."""

@@ -1,4 +1,5 @@
 from copy import deepcopy
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -11,8 +12,9 @@ from transformers import AutoTokenizer
 
 from hf_pcmorl import InputError
 from hf_pcmorl.backbones.attention import Layout, Sight, attend
-from hf_pcmorl.backbones.projections import Linear, int8, plain, projector_for
+from hf_pcmorl.backbones.projections import Linear, int8, plain, projector_for, screened
 from hf_pcmorl.backbones.stack import Norm
+from hf_pcmorl.decoding import drafts
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*length limit")
 needs_int8 = pytest.mark.skipif(projector_for(torch.zeros(1), "int8") is plain, reason="int8 needs an x86 processor")
@@ -108,3 +110,28 @@ def test_generation_follows_a_change_of_weights(backbone, precision, change):
 def test_an_unknown_precision_is_refused(model):
     with pytest.raises(InputError, match="precision must be one of full, int8, got 'int4'"):
         model.generate(torch.tensor([[5, 2]]), precision="int4")
+
+
+@needs_int8
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_a_screened_head_is_exact_for_the_likeliest_tokens(has_bias):
+    torch.manual_seed(0)
+    head, items = Linear(torch.randn(5001, 24), torch.randn(5001) if has_bias else None), torch.randn(7, 24)
+    found, expected = screened(head)(items), head(items)
+    torch.testing.assert_close(found.topk(16), expected.topk(16))
+    assert 0.01 < (found - expected).abs().max() < 0.5
+
+
+@pytest.mark.parametrize("precision", ["full", "int8"])
+@pytest.mark.parametrize("seed", range(3))
+def test_drafts_change_no_text(backbone, precision, seed, monkeypatch):
+    torch.manual_seed(seed)
+    model, ids = tuned(backbone, 0), torch.randint(3, 6, (3, 14))
+    # With four tokens to write, guesses are often right.
+    options = {"suppress_tokens": range(6, model.config.vocab_size), "r": 1, "seed": 0, "precision": precision}
+    options |= {"group_size": 4, "max_new_tokens": 11 + seed, "min_new_tokens": 1 + seed}
+    with patch.object(drafts, "finish", wraps=drafts.finish) as finish:
+        drafted = model.generate(ids, **options)
+    finish.assert_called_once()
+    monkeypatch.setattr(drafts, "MOST_ROWS", 0)
+    assert torch.equal(drafted, model.generate(ids, **options))

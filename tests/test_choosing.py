@@ -2,7 +2,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_pcmorl.decoding.vocabulary import best_tokens, drawn_tokens
+from hf_pcmorl.choosing import best_tokens, drawn_tokens
 from hf_pcmorl.layers import chosen_log_probs
 
 
