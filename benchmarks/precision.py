@@ -53,7 +53,7 @@ def main():
         parser.add_argument(flag, type=Path, required=True)
     arguments, result = parser.parse_args(), {}
     rows = read_rows(arguments.data / "validation.jsonl.gz")
-    for name, model, size in (("t5-small", arguments.model, 500), ("bundled", "bundled", 200)):
+    for name, model, size in (("t5-small", arguments.model, 500), ("bundled", "bundled", 100)):
         result[name] = compare(model, seeded_subset(rows, size, 0))
         print(name, result[name], flush=True)
     save_result("precision", result)

@@ -21,7 +21,7 @@ from hf_pcmorl.rewards.interface import Groups
 from hf_pcmorl.rewards.mix import RewardMix
 from hf_pcmorl.rewards.named import named_rewards
 
-INPUTS, WEIGHTS, FIXED_R = 1000, (0, 0.25, 0.5, 0.75, 1), 0.25
+INPUTS, WEIGHTS, FIXED_R = 500, (0, 0.25, 0.5, 0.75, 1), 0.25
 
 
 def plot(sweeps, path):
@@ -45,7 +45,7 @@ def main():
     pipe, training = pipeline(arguments.model), training_record(arguments.model)
     listed = last_state(arguments.model).settings["rewards"]
     rewards = named_rewards(listed, read_rows(arguments.data / "train.jsonl.gz"), False, pipe.device)
-    names, mix = list(rewards), RewardMix(rewards, np.eye(len(rewards)))
+    names = list(rewards)
     rows = seeded_subset(read_rows(arguments.data / f"{arguments.split}.jsonl.gz"), INPUTS, 0)
     sources, references = map(list, zip(*rows, strict=True))
 
@@ -57,7 +57,7 @@ def main():
             made = generate_groups(
                 pipe.model, pipe.tokenizer, sources, "top1", preference=preference, seed=0, **options
             )
-            earned.append(mix.raw(Groups(*made, sources, references))[:, names.index(name)])
+            earned.append(RewardMix({name: rewards[name]}, np.eye(1)).raw(Groups(*made, sources, references))[:, 0])
         points = [{"reward": values.mean()} | paired_bootstrap(values, earned[0])._asdict() for values in earned]
         print(name, options, [round(point["mean"], 4) for point in points], points[-1], flush=True)
         return points

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from transformers import AutoTokenizer
 
+from .backbones.projections import through_onednn
 from .errors import InputError, unknown_name
 from .quiet import quiet_transformers
 
@@ -26,6 +27,7 @@ class BertScore:
         try:
             with quiet_transformers():
                 self._scorer = BERTScorer(name, lang="en")
+                through_onednn(self._scorer._model)
                 # bert-score asks for this space in each call, which transformers 5 ignores.
                 if self._scorer._model.config.model_type in ("roberta", "gpt2"):
                     self._scorer._tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)

@@ -69,7 +69,7 @@ def selected_groups(
     tokenizer: PreTrainedTokenizerBase,
 ) -> list[list[int]]:
     """Indices of each input's group under "select", filled up with `NO_TEXT`."""
-    from .ngrams.idf import SavedIDF  # these bring numba, which the other strategies do without
+    from .ngrams.idf import SavedIDF  # these bring numba
     from .selection.choice import Candidate
     from .selection.groups import select_groups
 
@@ -84,7 +84,7 @@ def selected_groups(
         for texts, scores in zip(_unpadded(candidates), candidates.scores.tolist(), strict=True)
     ]
     idf = SavedIDF(np.zeros((0, 2), np.int64) if model.idf is None else model.idf.cpu().numpy(), config.idf_documents)
-    meaning = model.entailment().both_ways if config.meaning_model else None
+    meaning = model.entailment().confirms if config.meaning_model else None
     texts = [text.strip() for text in _read(tokenizer, sources)]
     groups = select_groups(texts, pools, r, group_size, keep, idf, meaning, config.task)
     if short := sum(len(group) < group_size for group in groups):

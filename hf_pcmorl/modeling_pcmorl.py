@@ -18,7 +18,7 @@ from .backbones import BACKBONES, Memory
 from .backbones.weights import is_pretrained, lora_layers, read_pretrained
 from .configuration_pcmorl import DEFAULT_MEANING_MODEL, PCMORLConfig
 from .decoding.settings import default_limits, search_settings
-from .decoding.stepper import Drafting, Stepper
+from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
 from .defaults import DEFAULT_GROUP_SIZE
 from .errors import InputError, UnfinishedTextWarning, require
@@ -203,14 +203,12 @@ class PCMORLModel(SavedModel):
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
         refuse_idle_keep(keep, strategy, self.config.task)
 
-        memory = self.backbone.encode_for_search(items, mask, settings.precision)
+        fetch_judge = self.entailment if strategy == "select" and self.config.meaning_model else object
+        memory = self.backbone.encode_for_search(items, mask, settings.precision, fetch_judge)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, weights, random.normal(slots, self.latent.size))
         limits = settings.limits(default_limits(mask, self.config))
-        stepper = self.stepper(memory, conditions, limits, settings.processors)
-        if self.config.backbone == "pretrained" and items.is_cpu and len(settings.processors) == 1:
-            stepper.drafting = Drafting(sources, settings.min_new_tokens)
-        candidates = search(stepper, settings, random)
+        candidates = search(self.stepper(memory, conditions, limits, settings.processors), settings, random, sources)
         if strategy == "select":
             all_r, kept = self._diversity(weights).tolist(), checked_keep(keep, len(sources))
             groups = selected_groups(self, candidates, sources, all_r, settings.group_size, kept, tokenizer)

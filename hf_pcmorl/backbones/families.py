@@ -1,7 +1,7 @@
 """Where each family of pretrained encoder-decoders keeps the parts that our layers run."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -28,8 +28,13 @@ class Family(ABC):
     def fuse(network: nn.Module) -> None:
         """Swap layers that are written as many small operations for torch's own, which compute the same."""
 
+    @property
     @abstractmethod
-    def layers(self, project: Projector, steer: Steer) -> list[Layer]: ...
+    def blocks(self) -> Sequence[nn.Module]: ...
+
+    @abstractmethod
+    def layer(self, block: Any, project: Projector, steer: Steer) -> Layer:
+        """One of the blocks, with its linear layers and its norms as these two make them."""
 
     @abstractmethod
     def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, Tensor | None]:
@@ -67,20 +72,22 @@ class T5(Family):
                 elif isinstance(layer, NewGELUActivation):
                     setattr(parent, name, nn.GELU(approximate="tanh"))
 
-    def layers(self, project: Projector, steer: Steer) -> list[Layer]:
-        def layer(blocks: Any) -> Layer:
-            own, dense = blocks[0].SelfAttention, blocks[-1].DenseReluDense
-            cross = getattr(blocks[1], "EncDecAttention", None)
-            widen, gate = (dense.wi_0, project(dense.wi_1)) if self.config.is_gated_act else (dense.wi, None)
-            return Layer(
-                Attention(project(own.q, own.k, own.v), project(own.o), own.n_heads, 1.0),
-                cross and Attention(project(cross.q), project(cross.o), cross.n_heads, 1.0),
-                cross and project(cross.k, cross.v),
-                _feed_forward(project(widen), dense.act, project(dense.wo), gate),
-                [steer(block.layer_norm) for block in blocks],
-            )
+    @property
+    def blocks(self) -> Sequence[nn.Module]:
+        return self.half.block
 
-        return [layer(block.layer) for block in self.half.block]
+    def layer(self, block: Any, project: Projector, steer: Steer) -> Layer:
+        parts = block.layer
+        own, dense = parts[0].SelfAttention, parts[-1].DenseReluDense
+        cross = getattr(parts[1], "EncDecAttention", None)
+        widen, gate = (dense.wi_0, project(dense.wi_1)) if self.config.is_gated_act else (dense.wi, None)
+        return Layer(
+            Attention(project(own.q, own.k, own.v), project(own.o), own.n_heads, 1.0),
+            cross and Attention(project(cross.q), project(cross.o), cross.n_heads, 1.0),
+            cross and project(cross.k, cross.v),
+            _feed_forward(project(widen), dense.act, project(dense.wo), gate),
+            [steer(part.layer_norm) for part in parts],
+        )
 
     def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
         length, attention = embedded.shape[1], self.half.block[0].layer[0].SelfAttention
@@ -100,21 +107,20 @@ class BART(Family):
     def start_token(config: Any) -> int:
         return config.bos_token_id
 
-    def layers(self, project: Projector, steer: Steer) -> list[Layer]:
-        def layer(block: Any) -> Layer:
-            own, cross = block.self_attn, getattr(block, "encoder_attn", None)
-            norms = [block.self_attn_layer_norm, cross and block.encoder_attn_layer_norm, block.final_layer_norm]
-            return Layer(
-                Attention(
-                    project(own.q_proj, own.k_proj, own.v_proj), project(own.out_proj), own.num_heads, own.scaling
-                ),
-                cross and Attention(project(cross.q_proj), project(cross.out_proj), cross.num_heads, cross.scaling),
-                cross and project(cross.k_proj, cross.v_proj),
-                _feed_forward(project(block.fc1), block.activation_fn, project(block.fc2)),
-                [steer(norm) for norm in norms if norm],
-            )
+    @property
+    def blocks(self) -> Sequence[nn.Module]:
+        return self.half.layers
 
-        return list(map(layer, self.half.layers))
+    def layer(self, block: Any, project: Projector, steer: Steer) -> Layer:
+        own, cross = block.self_attn, getattr(block, "encoder_attn", None)
+        norms = [block.self_attn_layer_norm, cross and block.encoder_attn_layer_norm, block.final_layer_norm]
+        return Layer(
+            Attention(project(own.q_proj, own.k_proj, own.v_proj), project(own.out_proj), own.num_heads, own.scaling),
+            cross and Attention(project(cross.q_proj), project(cross.out_proj), cross.num_heads, cross.scaling),
+            cross and project(cross.k_proj, cross.v_proj),
+            _feed_forward(project(block.fc1), block.activation_fn, project(block.fc2)),
+            [steer(norm) for norm in norms if norm],
+        )
 
     def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, None]:
         positions = (past >= 0).sum(1, keepdim=True) + torch.arange(embedded.shape[1], device=embedded.device)

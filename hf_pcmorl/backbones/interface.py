@@ -1,6 +1,7 @@
 """What decoding, latents and trainers know of a backbone."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -40,8 +41,10 @@ class Backbone(nn.Module, ABC, Generic[MemoryType]):
     def encode(self, inputs: Tensor, mask: Tensor) -> MemoryType:
         """Encode right-padded items: (inputs, S) token ids, or (inputs, S, feature size) features."""
 
-    def encode_for_search(self, inputs: Tensor, mask: Tensor, precision: str) -> MemoryType:
-        """The same without gradients, which lets a backbone run on a faster copy of its weights."""
+    def encode_for_search(
+        self, inputs: Tensor, mask: Tensor, precision: str, meanwhile: Callable[[], object] = object
+    ) -> MemoryType:
+        """The same without gradients, so perhaps on a faster copy of the weights. `meanwhile` runs as one is made."""
         return self.encode(inputs, mask)
 
     @abstractmethod

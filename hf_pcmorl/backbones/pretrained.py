@@ -3,7 +3,9 @@
 A condition that enters only at the decoder's input is drowned by the pretrained residual stream, and goes unused.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -16,7 +18,19 @@ from ..configuration_pcmorl import PCMORLConfig
 from ..layers import ZeroLinear, masked_mean
 from .families import FAMILIES
 from .interface import Backbone, DecoderState, Memory
-from .projections import Linear, Projection, Projector, Watch, int8, packed, plain, projector_for, screened, weights_of
+from .projections import (
+    Linear,
+    Projection,
+    Projector,
+    Watch,
+    int8,
+    laying_out,
+    packed,
+    plain,
+    projector_for,
+    screened,
+    weights_of,
+)
 from .stack import CachedState, Norm, Sources, Stack, tokens_read
 
 _LORA_SCALE = 2
@@ -50,6 +64,10 @@ class Network(nn.Module):
         bias = getattr(model, "final_logits_bias", None)
         self.register_buffer("head_bias", None if bias is None else bias[0])
 
+    @property
+    def output(self) -> Linear:
+        return Linear(self.embedding.weight if self.head is None else self.head, self.head_bias)  # type: ignore[arg-type]
+
 
 class Pretrained(Backbone[PretrainedMemory]):
     def __init__(self, config: PCMORLConfig, condition_size: int) -> None:
@@ -68,8 +86,10 @@ class Pretrained(Backbone[PretrainedMemory]):
             inject_adapter_in_model(adapter, self.network)
         self.reader, self.writer = family(self.network.encoder), family(self.network.decoder)
         self.dropout = nn.Dropout(config.dropout)
-        norms = sum(len(layer.norms) for layer in self.writer.layers(plain, Norm))
-        self.steering = ZeroLinear(condition_size, norms * config.hidden_size) if condition_size else None
+        self._norms = [
+            norm.module for block in self.writer.blocks for norm in self.writer.layer(block, plain, Norm).norms
+        ]
+        self.steering = ZeroLinear(condition_size, len(self._norms) * config.hidden_size) if condition_size else None
 
     def embed(self, tokens: Tensor) -> Tensor:
         embedded = self.network.embedding(tokens).detach()
@@ -78,25 +98,36 @@ class Pretrained(Backbone[PretrainedMemory]):
     def encode(self, inputs: Tensor, mask: Tensor) -> PretrainedMemory:
         return self._encode(inputs, mask, self._parts(plain))
 
-    def encode_for_search(self, inputs: Tensor, mask: Tensor, precision: str) -> PretrainedMemory:
+    def encode_for_search(
+        self, inputs: Tensor, mask: Tensor, precision: str, meanwhile: Callable[[], object] = object
+    ) -> PretrainedMemory:
         project = projector_for(self.network.embedding.weight, precision)
         if project is plain:
             return self.encode(inputs, mask)
         weights, kept = weights_of(self), _COPIES.setdefault(self, {})
         if project not in kept or not kept[project][0].holds(weights):
             kept.pop(project, None)  # frees the old copy first
-            kept[project] = Watch(weights), self._parts(project)
+            with laying_out() as each:
+                kept[project] = Watch(weights), self._parts(project, each, meanwhile)
         return self._encode(inputs, mask, kept[project][1])
 
-    def _parts(self, project: Projector) -> Parts:
+    def _parts(
+        self, project: Projector, each: Callable[..., Iterable[Any]] = map, meanwhile: Callable[[], object] = object
+    ) -> Parts:
         network: Any = self.network
-        shifts = iter(self.steering.weight.split(network.embedding.embedding_dim) if self.steering else ())
-        halves = (self.reader, Norm), (self.writer, lambda norm: Norm(norm, next(shifts, None)))
+        width = network.embedding.embedding_dim
+        shifts = dict(zip(self._norms, self.steering.weight.split(width), strict=True)) if self.steering else {}
+        heads, halves = each(screened if project is packed else project, [network.output]), (self.reader, self.writer)
+        layers = [
+            each(partial(half.layer, project=project, steer=lambda norm: Norm(norm, shifts.get(norm))), half.blocks)
+            for half in halves
+        ]
+        meanwhile()
         encoder, decoder = (
-            Stack(half.layers(project, steer), half.last_norm, self.dropout, project is int8) for half, steer in halves
+            Stack(list(own), half.last_norm, self.dropout, project is int8)
+            for half, own in zip(halves, layers, strict=True)
         )
-        head = Linear(network.embedding.weight if network.head is None else network.head, network.head_bias)
-        return Parts(encoder, decoder, screened(head) if project is packed else project(head))
+        return Parts(encoder, decoder, *heads)
 
     def _encode(self, inputs: Tensor, mask: Tensor, parts: Parts) -> PretrainedMemory:
         items, bias = self.reader.enter(self.network.embedding(inputs), inputs[:, :0])
@@ -128,4 +159,11 @@ class Pretrained(Backbone[PretrainedMemory]):
     def logits(
         self, hidden: Tensor, state: DecoderState, memory: PretrainedMemory, mask: Tensor | None = None
     ) -> Tensor:
-        return memory.parts.head((hidden.flatten(0, 1) if mask is None else hidden[mask]) * self.writer.output_scale)
+        return self.head(hidden.flatten(0, 1) if mask is None else hidden[mask], memory)
+
+    def head(self, hidden: Tensor, memory: PretrainedMemory) -> Tensor:
+        return memory.parts.head(hidden * self.writer.output_scale)
+
+    def head_at(self, hidden: Tensor, tokens: Tensor) -> Tensor:
+        """The logits of (rows, count) tokens alone, in the model's own precision."""
+        return self.network.output.at(hidden * self.writer.output_scale, tokens)

@@ -4,7 +4,10 @@ A plain matrix product lays its weights out again in every call, which for a few
 """
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +16,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..choosing import best_tokens
+from ..collecting import paused_collection
 from ..layers import compute_dtype
 from .attention import as_array, kernels
 
@@ -24,6 +28,7 @@ _INPUT_LEVELS = 127
 _USUAL_ROWS = 16
 _SMALL_VOCABULARY, _EXACT_TOKENS = 4096, 32
 _WATCHED_VALUES = 16
+_IS_X86 = "fbgemm" in torch.backends.quantized.supported_engines and torch.cpu.get_capabilities().get("avx2")
 
 
 class Linear(NamedTuple):
@@ -34,6 +39,11 @@ class Linear(NamedTuple):
 
     def __call__(self, items: Tensor) -> Tensor:
         return F.linear(items, self.weight, self.bias)
+
+    def at(self, items: Tensor, outputs: Tensor) -> Tensor:
+        """Each row's own (rows, count) outputs alone."""
+        products = F.embedding(outputs, self.weight).mul_(items[:, None]).sum(2)
+        return products if self.bias is None else products + self.bias[outputs]
 
 
 def plain(*layers: Any) -> Projection:
@@ -56,8 +66,7 @@ def int8(*layers: Any) -> Projection:
     scales = torch.cat(
         [torch.from_numpy(quantize(as_array(_merged(one)), _WEIGHT_LEVELS, own.numpy())) for one, own in parts]
     )
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # deprecated: see pyproject.toml
-        levels = torch._make_per_channel_quantized_tensor(whole, scales[:, 0].double(), whole.new_zeros(len(whole)), 0)
+    levels = torch._make_per_channel_quantized_tensor(whole, scales[:, 0].double(), whole.new_zeros(len(whole)), 0)
     blocked, bias = torch.ops.quantized.linear_prepack(levels, None), _bias(layers)
     linear = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default._op
 
@@ -74,23 +83,47 @@ def screened(head: Linear) -> Projection:
     """A vocabulary head in float32 for each row's likeliest tokens, which a pass in int8 finds."""
     if len(head.weight) <= _SMALL_VOCABULARY:
         return packed(head)
-    rough, weight = int8(head), head.weight.detach()
+    rough = int8(head)
 
     def project(items: Tensor) -> Tensor:
         scores = rough(items)
         tokens = best_tokens(scores, _EXACT_TOKENS)[1]
-        exact = F.embedding(tokens, weight).mul_(items[:, None]).sum(2)
-        return scores.scatter_(1, tokens, exact if head.bias is None else exact + head.bias[tokens])
+        return scores.scatter_(1, tokens, head.at(items, tokens))
 
     return project
 
 
+def through_onednn(model: torch.nn.Module) -> Any:
+    """Make a frozen model's linear layers use oneDNN, which on AMD's processors is faster than torch's choice."""
+
+    def forward(layer: torch.nn.Linear, items: Tensor) -> Tensor:
+        if torch.is_grad_enabled() or projector_for(layer.weight, "full") is plain:
+            return F.linear(items, layer.weight, layer.bias)
+        return torch.ops.mkldnn._linear_pointwise.default(items, layer.weight, layer.bias, "none", [], "")
+
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            layer.forward = partial(forward, layer)  # type: ignore[method-assign]
+    return model
+
+
 def projector_for(weight: Tensor, precision: str) -> Projector:
     """The fastest way to multiply by weights like this one."""
-    is_x86 = "fbgemm" in torch.backends.quantized.supported_engines and torch.cpu.get_capabilities().get("avx2")
-    if not (is_x86 and weight.is_cpu and compute_dtype(weight) == torch.float32):
+    if not (_IS_X86 and weight.is_cpu and compute_dtype(weight) == torch.float32):
         return plain
     return int8 if precision == "int8" else packed
+
+
+@contextmanager
+def laying_out() -> Iterator[Callable[..., Any]]:
+    """A `map` for making copies side by side, as the libraries make each on one thread."""
+    with (
+        paused_collection(),
+        warnings.catch_warnings(),
+        ThreadPoolExecutor(torch.get_num_threads(), initializer=torch.set_grad_enabled, initargs=(False,)) as workers,
+    ):
+        warnings.filterwarnings("ignore", ".*quantized tensor creation")  # deprecated: see pyproject.toml
+        yield workers.map
 
 
 def weights_of(module: torch.nn.Module) -> list[Tensor]:

@@ -6,15 +6,14 @@ import torch
 from torch import Tensor
 
 from ..choosing import best_tokens, drawn_tokens
-from . import drafts
-from .stepper import Decoded, Drafting, Stepper
+from .stepper import Decoded, Stepper
 
 Choose = Callable[[Tensor, Tensor, int], Tensor]  # scores, their slots and the position, to (rows, variants) tokens
 
 
 def greedy(stepper: Stepper) -> Decoded:
     """The likeliest token at every step. Texts have shape (inputs × K, length)."""
-    return _write(stepper, lambda scores, rows, position: best_tokens(scores, 1)[1], stepper.drafting)[0]
+    return _write(stepper, lambda scores, rows, position: best_tokens(scores, 1)[1])[0]
 
 
 def diverse_greedy(stepper: Stepper, penalty: float) -> Decoded:
@@ -52,9 +51,7 @@ def greedy_and_sample(stepper: Stepper, uniforms: Tensor, temperature: float) ->
     return _write(stepper, choose, variants=2)
 
 
-def _write(
-    stepper: Stepper, choose: Choose, drafting: Drafting | None = None, variants: int = 1, are_rows_apart: bool = True
-) -> list[Decoded]:
+def _write(stepper: Stepper, choose: Choose, variants: int = 1, are_rows_apart: bool = True) -> list[Decoded]:
     prefixes, state = stepper.start()
     slots, patience = len(prefixes), stepper.patience if are_rows_apart else 1
     texts = torch.arange(variants * slots, device=prefixes.device)  # those still being written
@@ -65,10 +62,6 @@ def _write(
     limits = stepper.limits[state.inputs[carriers]]
     is_open = limits > 0
     for position in range(tokens.shape[1]):
-        if drafting and position >= drafting.least_tokens and len(rows) <= drafts.MOST_ROWS:
-            for row, text in zip(rows.tolist(), drafts.finish(stepper, prefixes, state, rows), strict=True):
-                tokens[row, : len(text)], lengths[row] = tokens.new_tensor(text), len(text)
-            break
         choices, state = stepper.step(
             prefixes,
             state,

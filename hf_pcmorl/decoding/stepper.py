@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
@@ -19,11 +19,6 @@ _ROWS_AT_ONCE = 128  # the scores of more would outgrow a processor's cache
 _GPU_PATIENCE = 8
 
 
-class Drafting(NamedTuple):
-    sources: list[list[int]]  # each input's ids
-    least_tokens: int  # past these, no processor reads a prefix
-
-
 @dataclass
 class Stepper:
     """The texts to write: K slots for each input, with an input's rows adjacent."""
@@ -36,7 +31,6 @@ class Stepper:
     eos: int
     pad: int
     processors: Sequence["LogitsProcessor"] = ()
-    drafting: Drafting | None = None
 
     def start(self) -> tuple[Tensor, DecoderState]:
         """The (rows, 1) prefixes and the state before the first token."""

@@ -6,8 +6,10 @@ from collections.abc import Hashable, Sequence
 import torch
 from torch import Tensor
 
+from ..backbones.pretrained import Pretrained
 from ..randomness import RowRandom
 from .beam import beam_search
+from .drafts import drafted_greedy
 from .pool import pool_search
 from .sampling import diverse_greedy, greedy, sample
 from .settings import SearchSettings
@@ -16,7 +18,7 @@ from .stepper import Decoded, Stepper
 NO_TEXT = -1
 
 
-def search(stepper: Stepper, settings: SearchSettings, random: RowRandom) -> Decoded:
+def search(stepper: Stepper, settings: SearchSettings, random: RowRandom, sources: list[list[int]]) -> Decoded:
     """Each input's candidates, (inputs, beams × slots, length): every slot's best text, then every second best.
 
     The pool of "select" has that shape, in no such order.
@@ -30,7 +32,8 @@ def search(stepper: Stepper, settings: SearchSettings, random: RowRandom) -> Dec
     elif settings.diversity_penalty:
         decoded = diverse_greedy(stepper, settings.diversity_penalty)
     elif settings.num_beams == 1:
-        decoded = greedy(stepper)
+        can_draft = isinstance(stepper.backbone, Pretrained) and stepper.limits.is_cpu and len(settings.processors) == 1
+        decoded = drafted_greedy(stepper, sources, settings.min_new_tokens) if can_draft else greedy(stepper)
     else:
         decoded = beam_search(stepper, settings.num_beams, settings.length_penalty, settings.is_exact)
 

@@ -14,6 +14,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from torch import Tensor
 from transformers import AutoModel
 
+from ..backbones.projections import through_onednn
 from ..errors import InputError
 from ..quiet import quiet_transformers
 from .picture import Picture, as_picture, require_files
@@ -68,7 +69,7 @@ class VisionEncoder:
                 )
         except (OSError, ValueError) as error:
             raise InputError(f"cannot open the vision model {name_or_path}: {error}") from error
-        self.model = getattr(model, "vision_model", model).to(device)
+        self.model = through_onednn(getattr(model, "vision_model", model).to(device))
         if self.model.main_input_name != "pixel_values":
             raise InputError(f"{name_or_path} is no vision model: it reads {self.model.main_input_name}")
 

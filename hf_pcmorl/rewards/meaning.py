@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from ..backbones.projections import through_onednn
 from ..batching import bounded_runs, cells
 from ..collecting import paused_collection
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
@@ -37,6 +38,7 @@ class Entailment:
         if "entailment" not in labels:
             raise InputError(f"the meaning model {name_or_path} has no entailment label, only {', '.join(labels)}")
         self.label = labels["entailment"]
+        through_onednn(self.model)
         self._lock = Lock()  # a call sets the tokenizer's truncation, and DeBERTa's span
         if self.model.config.model_type == "deberta-v2" and self.model.config.relative_attention:
             for layer in self.model.deberta.encoder.layer:
@@ -44,7 +46,8 @@ class Entailment:
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """The probability that each pair's first text entails its second."""
-        with self._lock, torch.inference_mode():
+        # DeBERTa's scripted helpers would take a second to optimise, and gain nothing.
+        with self._lock, torch.inference_mode(), torch.jit.optimized_execution(False):
             return self._probabilities(pairs)
 
     def _probabilities(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
@@ -59,6 +62,12 @@ class Entailment:
             batch = self.tokenizer.pad(rows, return_tensors="pt", verbose=False).to(self.model.device)
             probabilities[order[run]] = self.model(**batch).logits.float().softmax(-1)[:, self.label].cpu().numpy()
         return probabilities[[distinct[pair] for pair in pairs]]
+
+    def confirms(self, pairs: Sequence[tuple[str, str]], least: float) -> np.ndarray:
+        """Whether `both_ways` reaches `least`. A pair that fails one way is not read the other."""
+        passed = self(pairs) >= least
+        passed[passed] = self([pairs[at][::-1] for at in passed.nonzero()[0].tolist()]) >= least
+        return passed
 
     def both_ways(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """The lesser of the two directions: one falls when something is added, the other when something is dropped."""

@@ -9,7 +9,7 @@ from ..ngrams.words import words
 from .choice import Candidate, Pool
 from .screening import OWN_FAULTS, Screen
 
-Meaning = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # (source, text) pairs to values from 0 to 1
+Meaning = Callable[[Sequence[tuple[str, str]], float], np.ndarray]  # whether (source, text) pairs keep so much of it
 
 LEAST_MEANING = 0.9  # the default model gives nearly every good paraphrase more, and many bad ones over 0.5
 
@@ -43,9 +43,9 @@ def select_groups(
         if meaning is None:
             break
         new = [(at, index) for at in undecided for index in groups[at] if (at, index) not in confirmed]
-        values = meaning([(sources[at], candidates[at][index].text) for at, index in new])
-        for (at, index), value in zip(new, values, strict=True):
-            allowed[at][index] = value >= LEAST_MEANING
+        passed = meaning([(sources[at], candidates[at][index].text) for at, index in new], LEAST_MEANING)
+        for (at, index), passes in zip(new, passed, strict=True):
+            allowed[at][index] = passes
         confirmed.update(new)
         undecided = [at for at in undecided if not allowed[at][groups[at]].all()]
     return [[pool[index] for index in group] for pool, group in zip(candidates, groups, strict=True)]

@@ -14,9 +14,10 @@ from hf_pcmorl import InputError
 from hf_pcmorl.backbones.attention import Layout, Sight, attend
 from hf_pcmorl.backbones.projections import Linear, int8, plain, projector_for, screened
 from hf_pcmorl.backbones.stack import Norm
-from hf_pcmorl.decoding import drafts
+from hf_pcmorl.decoding import strategies
+from hf_pcmorl.decoding.sampling import greedy
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*length limit")
+pytestmark = pytest.mark.filterwarnings("ignore:.*length limit", "ignore:.*quantized tensor creation")
 needs_int8 = pytest.mark.skipif(projector_for(torch.zeros(1), "int8") is plain, reason="int8 needs an x86 processor")
 sizes = st.integers(1, 5)
 
@@ -122,16 +123,14 @@ def test_a_screened_head_is_exact_for_the_likeliest_tokens(has_bias):
     assert 0.01 < (found - expected).abs().max() < 0.5
 
 
-@pytest.mark.parametrize("precision", ["full", "int8"])
+@pytest.mark.parametrize("words", [6, 400], ids=["guesses are often right", "shortlists are short"])
 @pytest.mark.parametrize("seed", range(3))
-def test_drafts_change_no_text(backbone, precision, seed, monkeypatch):
+def test_drafts_and_shortlists_change_no_text(backbone, words, seed):
     torch.manual_seed(seed)
     model, ids = tuned(backbone, 0), torch.randint(3, 6, (3, 14))
-    # With four tokens to write, guesses are often right.
-    options = {"suppress_tokens": range(6, model.config.vocab_size), "r": 1, "seed": 0, "precision": precision}
-    options |= {"group_size": 4, "max_new_tokens": 11 + seed, "min_new_tokens": 1 + seed}
-    with patch.object(drafts, "finish", wraps=drafts.finish) as finish:
-        drafted = model.generate(ids, **options)
-    finish.assert_called_once()
-    monkeypatch.setattr(drafts, "MOST_ROWS", 0)
-    assert torch.equal(drafted, model.generate(ids, **options))
+    options = {"suppress_tokens": range(words, model.config.vocab_size), "r": 1, "seed": 0, "group_size": 2 + seed}
+    options |= {"max_new_tokens": 11 + seed, "min_new_tokens": 1 + seed}
+    with patch.object(strategies, "drafted_greedy", side_effect=lambda stepper, *_: greedy(stepper)) as replaced:
+        expected = model.generate(ids, **options)
+    replaced.assert_called_once()
+    assert torch.equal(model.generate(ids, **options), expected)

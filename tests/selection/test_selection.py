@@ -98,8 +98,8 @@ def test_r_moves_a_group_of_one_away_from_its_source():
 
 
 def test_a_group_is_never_filled_with_repeats_copies_or_other_meanings():
-    def meaning(pairs):
-        return np.array([float("off" not in text) for _, text in pairs])
+    def meaning(pairs, least):
+        return np.array(["off" not in text for _, text in pairs])
 
     assert set(chosen([*POOL, "the old dog runs home now"], 0.5, 5)) == {POOL[0], *POOL[2:]}
     assert set(chosen(POOL, 0, 2, meaning)) == {POOL[0], POOL[3]}
