@@ -64,6 +64,11 @@ class Network(nn.Module):
         bias = getattr(model, "final_logits_bias", None)
         self.register_buffer("head_bias", None if bias is None else bias[0])
 
+    def embed(self, tokens: Tensor) -> Tensor:
+        # A tied head's dense gradient takes a sparse one in, which spares filling and adding a whole table.
+        table, is_sparse = self.embedding, self.head is None and tokens.is_cpu
+        return F.embedding(tokens, table.weight, table.padding_idx, sparse=is_sparse) * getattr(table, "embed_scale", 1)
+
     @property
     def output(self) -> Linear:
         return Linear(self.embedding.weight if self.head is None else self.head, self.head_bias)  # type: ignore[arg-type]
@@ -92,7 +97,7 @@ class Pretrained(Backbone[PretrainedMemory]):
         self.steering = ZeroLinear(condition_size, len(self._norms) * config.hidden_size) if condition_size else None
 
     def embed(self, tokens: Tensor) -> Tensor:
-        embedded = self.network.embedding(tokens).detach()
+        embedded = self.network.embed(tokens).detach()
         return F.layer_norm(embedded, embedded.shape[-1:])
 
     def encode(self, inputs: Tensor, mask: Tensor) -> PretrainedMemory:
@@ -130,7 +135,7 @@ class Pretrained(Backbone[PretrainedMemory]):
         return Parts(encoder, decoder, *heads)
 
     def _encode(self, inputs: Tensor, mask: Tensor, parts: Parts) -> PretrainedMemory:
-        items, bias = self.reader.enter(self.network.embedding(inputs), inputs[:, :0])
+        items, bias = self.reader.enter(self.network.embed(inputs), inputs[:, :0])
         encoded, layout = parts.encoder.encode(self.dropout(items), mask, bias)
         summary = F.layer_norm(masked_mean(layout.pad(encoded), mask), encoded.shape[-1:])
         return PretrainedMemory(summary, mask, parts.decoder.remember(encoded, layout), parts)
@@ -152,7 +157,7 @@ class Pretrained(Backbone[PretrainedMemory]):
             mask = None if mask is None else F.pad(mask, (1, 0), value=True)
         if decoder.is_invariant:  # its last bits depend on the batch that it was computed in
             condition = condition.bfloat16().float()
-        items, bias = self.writer.enter(self.network.embedding(tokens), state.tensors[0])
+        items, bias = self.writer.enter(self.network.embed(tokens), state.tensors[0])
         hidden, state = decoder.decode(self.dropout(items), mask, bias, state, memory.sources, condition)
         return hidden[:, -wanted:], state
 

@@ -32,6 +32,18 @@ def test_a_new_model_scores_texts_as_its_backbone_does(backbone, lora_rank):
     torch.testing.assert_close(found, expected[:, -found.shape[1] :], atol=1e-4, rtol=1e-4)
 
 
+def test_a_new_models_gradients_are_its_backbones(backbone):
+    batch, stock = batch_for(backbone), AutoModelForSeq2SeqLM.from_pretrained(backbone)
+    model = PCMORLModel.from_backbone(backbone, latent="deterministic").eval()
+    model(**batch).token_log_probs.sum().backward()
+    labels, logits = batch["labels"], stock(**batch).logits
+    chosen = logits.log_softmax(-1).gather(2, labels[..., None])[..., 0]
+    chosen[(labels != 0) & (labels != model.config.bos_token_id)].sum().backward()
+    theirs = {name.removeprefix("model.").replace("shared", "embedding"): one for name, one in stock.named_parameters()}
+    for name, weight in model.backbone.network.named_parameters():
+        torch.testing.assert_close(weight.grad, theirs.get(name, stock.lm_head.weight).grad, atol=1e-3, rtol=1e-3)
+
+
 @torch.no_grad()
 def test_rollout_and_teacher_forcing_agree_on_a_mixed_length_batch(backbone):
     model, steps = tuned(backbone, 2), []
