@@ -21,7 +21,7 @@ from hf_pcmorl.rewards.interface import Groups
 from hf_pcmorl.rewards.mix import RewardMix
 from hf_pcmorl.rewards.named import named_rewards
 
-INPUTS, WEIGHTS, FIXED_R = 500, (0, 0.25, 0.5, 0.75, 1), 0.25
+INPUTS, WEIGHTS, FIXED_R = 1000, (0, 0.25, 0.5, 0.75, 1), 0.25
 
 
 def plot(sweeps, path):

@@ -121,7 +121,7 @@ def pipeline_cases(sources):
 
     for dtype in ("bfloat16", "float32"):
         stock = stock_model(weights, dtype=dtype)
-        for size, batches in (("1 input", [[text] for text in sources[:3]]), ("16 inputs", [sources[8:24]])):
+        for size, batches in (("1 input", [[text] for text in sources[:3]]), ("8 inputs", [sources[8:16]])):
             ours = over(lambda texts: [text for group in pipe(texts) for text in group], batches)
             peers = {"": over(partial(beam, stock), batches)}
             yield Case(f"pipeline, {size}", ours, f"transformers {dtype}, 5-best beam", peers, 2, likeness)

@@ -45,7 +45,7 @@ def steps(trainer, number):
 def mle_cases(folder, rows):
     model, tokenizer = load_model(folder)
     examples = [tokenizer(source, text_target=target) for source, target in pairs(rows, True)]
-    for size, number in ((16, 8), (128, 2)):
+    for size, number in ((16, 8), (64, 3)):
         ours = trainer_for(MLEObjective, MLEArguments, rows, f"--model_name_or_path={folder}", f"--batch_size={size}")
         stock, seeds = stock_model(model, dropout_rate=0.0), count()
 

@@ -14,7 +14,7 @@ class Case(NamedTuple):
     ours: Callable
     peer: str
     settings: dict[str, Callable]  # the peer's; the fastest counts
-    rounds: int = 5
+    rounds: int = 3
     check: Callable | None = None  # takes both sides' results, and says how alike their work was
 
 

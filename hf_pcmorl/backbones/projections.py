@@ -37,9 +37,6 @@ class Linear(NamedTuple):
     weight: Tensor
     bias: Tensor | None
 
-    def __call__(self, items: Tensor) -> Tensor:
-        return F.linear(items, self.weight, self.bias)
-
     def at(self, items: Tensor, outputs: Tensor) -> Tensor:
         """Each row's own (rows, count) outputs alone."""
         products = F.embedding(outputs, self.weight).mul_(items[:, None]).sum(2)
@@ -47,7 +44,9 @@ class Linear(NamedTuple):
 
 
 def plain(*layers: Any) -> Projection:
-    return layers[0] if len(layers) == 1 else lambda items: torch.cat([layer(items) for layer in layers], dim=-1)
+    """On the weights themselves."""
+    each = [layer if hasattr(layer, "lora_A") else partial(_product, layer) for layer in layers]
+    return each[0] if len(each) == 1 else lambda items: torch.cat([one(items) for one in each], dim=-1)
 
 
 def packed(*layers: Any) -> Projection:
@@ -94,16 +93,10 @@ def screened(head: Linear) -> Projection:
 
 
 def through_onednn(model: torch.nn.Module) -> Any:
-    """Make a frozen model's linear layers use oneDNN, which on AMD's processors is faster than torch's choice."""
-
-    def forward(layer: torch.nn.Linear, items: Tensor) -> Tensor:
-        if torch.is_grad_enabled() or projector_for(layer.weight, "full") is plain:
-            return F.linear(items, layer.weight, layer.bias)
-        return torch.ops.mkldnn._linear_pointwise.default(items, layer.weight, layer.bias, "none", [], "")
-
+    """Make a frozen model's linear layers multiply as `_product` does."""
     for layer in model.modules():
         if type(layer) is torch.nn.Linear:
-            layer.forward = partial(forward, layer)  # type: ignore[method-assign]
+            layer.forward = partial(_product, layer)  # type: ignore[method-assign]
     return model
 
 
@@ -160,3 +153,10 @@ def _merged(layer: Any) -> Tensor:
 
 def _bias(layers: tuple[Any, ...]) -> Tensor | None:
     return None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
+
+
+def _product(layer: Any, items: Tensor) -> Tensor:
+    """Without gradients through oneDNN, which on AMD's processors is faster than torch's choice."""
+    if torch.is_grad_enabled() or projector_for(layer.weight, "full") is plain:
+        return F.linear(items, layer.weight, layer.bias)
+    return torch.ops.mkldnn._linear_pointwise.default(items, layer.weight, layer.bias, "none", [], "")

@@ -118,7 +118,7 @@ def test_an_unknown_precision_is_refused(model):
 def test_a_screened_head_is_exact_for_the_likeliest_tokens(has_bias):
     torch.manual_seed(0)
     head, items = Linear(torch.randn(5001, 24), torch.randn(5001) if has_bias else None), torch.randn(7, 24)
-    found, expected = screened(head)(items), head(items)
+    found, expected = screened(head)(items), F.linear(items, *head)
     torch.testing.assert_close(found.topk(16), expected.topk(16))
     assert 0.01 < (found - expected).abs().max() < 0.5
 
