@@ -89,7 +89,12 @@ def generate_cases(folder, sources):
                 kind: over(on_texts(partial(steered_rows, stock), **options), batches) for kind, stock in stocks.items()
             }
             yield Case(
-                f"generate, {search}, {size}", over(ours(**options), batches), "transformers", peers, 3, likeness
+                f"generate, {search}, {size}",
+                over(ours(**options), batches),
+                "transformers",
+                peers,
+                2 if options else 3,
+                likeness,
             )
 
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("spawn")) as apart:

@@ -72,7 +72,7 @@ def mle_cases(folder, rows):
                 trainer.train()
             return clock
 
-        yield Case(f"MLE on T5, {number} steps of {size}", steps(ours, number), "Seq2SeqTrainer", {"": theirs})
+        yield Case(f"MLE on T5, {number} steps of {size}", steps(ours, number), "Seq2SeqTrainer", {"": theirs}, 2)
 
 
 class StepClock(transformers.TrainerCallback):

@@ -114,7 +114,10 @@ class Pretrained(Backbone[PretrainedMemory]):
             kept.pop(project, None)  # frees the old copy first
             with laying_out() as each:
                 kept[project] = Watch(weights), self._parts(project, each, meanwhile)
-        return self._encode(inputs, mask, kept[project][1])
+        parts = kept[project][1]
+        return self._encode(
+            inputs, mask, parts._replace(head=plain(self.network.output)) if precision == "exact" else parts
+        )
 
     def _parts(
         self, project: Projector, each: Callable[..., Iterable[Any]] = map, meanwhile: Callable[[], object] = object

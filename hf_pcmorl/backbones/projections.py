@@ -27,7 +27,6 @@ _WEIGHT_LEVELS = 63  # without VNNI, the sum of two products must fit in 16 bits
 _INPUT_LEVELS = 127
 _USUAL_ROWS = 16
 _SMALL_VOCABULARY, _EXACT_TOKENS = 4096, 32
-_WATCHED_VALUES = 16
 _IS_X86 = "fbgemm" in torch.backends.quantized.supported_engines and torch.cpu.get_capabilities().get("avx2")
 
 
@@ -131,8 +130,9 @@ class Watch:
     def __init__(self, weights: Iterable[Tensor]) -> None:
         self._weights = list(weights)
         self._marks = self._marks_of(self._weights)
-        # A write through `.data`, as when an adapter is merged, leaves a tensor's version as it was.
-        self._views = [one.detach().ravel()[:: one.numel() // _WATCHED_VALUES + 1] for one in self._weights]
+        # A write through `.data`, as when an adapter is merged, leaves a tensor's version as it was. So a value of
+        # each row is watched too, along a diagonal: to read them all would take as long as several tokens.
+        self._views = [one.detach().ravel()[:: max(1, one[0].numel() - 1)] for one in self._weights]
         self._values = torch.cat(self._views)
 
     def holds(self, weights: Iterable[Tensor]) -> bool:

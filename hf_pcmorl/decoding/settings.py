@@ -87,7 +87,7 @@ class SearchSettings:
     diversity_penalty: float
     allow_copies: bool
     is_exact: bool
-    precision: str
+    precision: str  # or "exact": full for unlikely tokens too, which sampling can draw
 
     @property
     def slots(self) -> int:
@@ -157,7 +157,8 @@ def search_settings(
     min_tokens = max(1, check_count("min_new_tokens", asked.pop("min_new_tokens", 0), 0, MAX_NEW_TOKENS))
     max_tokens = asked.pop("max_new_tokens", None)
     if max_tokens is not None:
-        max_tokens = check_count("max_new_tokens", max_tokens, min_tokens, MAX_NEW_TOKENS)
+        max_tokens = check_count("max_new_tokens", max_tokens, 1, MAX_NEW_TOKENS)
+        require(max_tokens >= min_tokens, "max_new_tokens", f"at least min_new_tokens, {min_tokens}", max_tokens)
     suppressed = [
         check_count("suppress_tokens", token, 0, config.vocab_size - 1) for token in asked.pop("suppress_tokens", [])
     ]
@@ -177,7 +178,7 @@ def search_settings(
         diversity_penalty,
         allow_copies,
         early_stopping is None,
-        precision,
+        "exact" if do_sample and precision == "full" else precision,
     )
 
 

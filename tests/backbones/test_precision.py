@@ -93,7 +93,7 @@ def test_the_copies_score_as_the_model_does_and_int8_the_same_in_any_batch(backb
 
 
 @pytest.mark.parametrize("precision", ["full", "int8"])
-@pytest.mark.parametrize("change", ["in place", "through data", "one value", "replaced"])
+@pytest.mark.parametrize("change", ["in place", "through data", "a row through data", "one value", "replaced"])
 def test_generation_follows_a_change_of_weights(backbone, precision, change):
     model, tokenizer = tuned(backbone, 0), AutoTokenizer.from_pretrained(backbone)
     before = first_scores(model, tokenizer, TEXTS, precision)
@@ -101,11 +101,20 @@ def test_generation_follows_a_change_of_weights(backbone, precision, change):
     if change == "replaced":
         layer.weight = torch.nn.Parameter(-3 * layer.weight.detach())
     else:
-        weight = layer.weight.data if change == "through data" else layer.weight.detach()
-        (weight[1, 2] if change == "one value" else weight).mul_(-30)
+        weight = layer.weight.data if "through data" in change else layer.weight.detach()
+        {"one value": weight[1, 2], "a row through data": weight[5]}.get(change, weight).mul_(-30)
     after = first_scores(model, tokenizer, TEXTS, precision)
     assert not torch.equal(after, before)
     assert torch.equal(after, first_scores(deepcopy(model), tokenizer, TEXTS, precision))
+
+
+def test_sampling_scores_every_token_in_full(backbone, monkeypatch):
+    monkeypatch.setattr("hf_pcmorl.backbones.projections._SMALL_VOCABULARY", 0)
+    model, ids = tuned(backbone, 0), torch.tensor([[5, 6, 7, 2]])
+    with patch.object(model, "stepper", wraps=model.stepper) as stepper:
+        model.generate(ids, do_sample=True, max_new_tokens=2)
+    hidden, memory = torch.randn(3, 16), stepper.call_args.args[0]
+    torch.testing.assert_close(*(model.backbone.head(hidden, own) for own in (memory, model.encode(ids))))
 
 
 def test_an_unknown_precision_is_refused(model):
