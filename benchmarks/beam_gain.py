@@ -94,7 +94,7 @@ def start_worker(threads):
 
 @cache
 def loaded(folder):
-    return pipeline(folder, seed=0, group_size=GROUP_SIZE, allow_copies=False, precision="full")
+    return pipeline(folder, seed=0, group_size=GROUP_SIZE, allow_copies=False)
 
 
 def generate(runs, model, sources, options):

@@ -36,7 +36,7 @@ def compare(model, rows):
     pipe = pipeline(model, "cpu")
     sweep = Sweep(pipe.model, pipe.tokenizer, rows)
     points = {precision: sweep.at(0.5, "select", seed=0, precision=precision) for precision in ("int8", "full")}
-    alone = pipe(sweep.sources[:ALONE], seed=0, batch_size=1)
+    alone = pipe(sweep.sources[:ALONE], seed=0, batch_size=1, precision="int8")
     return {
         "inputs": len(rows),
         "cider_change": paired_bootstrap(*(point.per_input["cider"] for point in points.values()))._asdict(),

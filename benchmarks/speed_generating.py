@@ -124,9 +124,15 @@ def pipeline_cases(sources):
         ids = stock.generate(**batch, num_beams=K, num_return_sequences=K, max_new_tokens=MOST_TOKENS)
         return pipe.tokenizer.batch_decode(ids, skip_special_tokens=True)
 
-    for dtype in ("bfloat16", "float32"):
+    def ours(precision, texts):
+        return [text for group in pipe(texts, precision=precision) for text in group]
+
+    for precision, dtype in ((None, "bfloat16"), (None, "float32"), ("int8", "float32")):
         stock = stock_model(weights, dtype=dtype)
         for size, batches in (("1 input", [[text] for text in sources[:3]]), ("8 inputs", [sources[8:16]])):
-            ours = over(lambda texts: [text for group in pipe(texts) for text in group], batches)
-            peers = {"": over(partial(beam, stock), batches)}
-            yield Case(f"pipeline, {size}", ours, f"transformers {dtype}, 5-best beam", peers, 2, likeness)
+            name, peers = (
+                ", ".join(filter(None, ["pipeline", precision, size])),
+                {"": over(partial(beam, stock), batches)},
+            )
+            own = over(partial(ours, precision), batches)
+            yield Case(name, own, f"transformers {dtype}, 5-best beam", peers, 2, likeness)

@@ -18,7 +18,7 @@ ReferencesColumn = Annotated[str | None, Option(help="The column of references, 
 GroupSize = Annotated[int, Option(help="Texts for each input.")]
 Strategy = Annotated[str, Option(help="select: checked texts. top1, distinct: the paper's, unchecked.")]
 NumBeams = Annotated[int | None, Option(help="Beams for each latent. The default depends on the strategy.")]
-Precision = Annotated[str | None, Option(help="int8, the default under select, is faster; full is exact.")]
+Precision = Annotated[str | None, Option(help="full (the default), or int8: faster, and a little worse.")]
 MaxNewTokens = Annotated[int | None, Option(help="Most tokens. Default: twice the input's, plus 25; captions 64.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0. Default: the best there is.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else on stdout.")]

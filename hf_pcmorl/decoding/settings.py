@@ -123,7 +123,7 @@ def search_settings(
     asked = _merge([vars(model.generation_config), vars(given) if given else {}, overrides])
     _take_token_ids(asked, config)
 
-    precision = asked.pop("precision", "int8" if strategy == "select" else "full")
+    precision = asked.pop("precision", "full")
     require_choice("precision", precision, PRECISIONS)
     do_sample = bool(asked.pop("do_sample", False))
     allow_copies = bool(asked.pop("allow_copies", strategy != "select"))

@@ -8,13 +8,12 @@ import numpy as np
 from ..ngrams.cider import cider_d, diversity, self_cider, similarities
 from ..ngrams.counts import count_ngrams
 from ..ngrams.idf import IDF
-from ..ngrams.words import edit_share, words
+from ..ngrams.words import words
 
 # Chosen on validation sentences.
 _SOURCE_SHARE = 0.3
 _LIKELIHOOD_WEIGHT = 0.2  # CIDEr, from 0 to 10, for a nat
 _BETA = 4.0
-_DISTANCE_WEIGHT, _FAR_ENOUGH = 0.5, 0.5  # beside Self-CIDEr; and the share of words changed that earns all of it
 _HIGHEST_R = 0.9  # at 1, fidelity would count for nothing
 _MOST_PASSES = 3
 
@@ -28,7 +27,7 @@ class Candidate(NamedTuple):
 class Pool:
     """One input's candidates, with how faithful each seems and how alike each two are."""
 
-    def __init__(self, source: str, candidates: Sequence[Candidate], idf: IDF, pays_distance: bool = False) -> None:
+    def __init__(self, source: str, candidates: Sequence[Candidate], idf: IDF) -> None:
         size, text_words = len(candidates), [words(candidate.text) for candidate in candidates]
         texts = idf.weigh(count_ngrams(text_words))
         owners = np.zeros(size, np.int64)
@@ -40,16 +39,13 @@ class Pool:
         origin = words(source) or text_words[self.fidelity.argmax()]  # a picture has no words of its own
         with_source = idf.weigh(count_ngrams([*text_words, origin]))
         self.departure = self_cider(with_source, np.column_stack([np.arange(size), np.full(size, size)]))
-        shares = np.array([edit_share(own, origin) if pays_distance else 0.0 for own in text_words])
-        self.boldness = _DISTANCE_WEIGHT * np.minimum(shares / _FAR_ENOUGH, 1)
 
     def best_group(self, allowed: np.ndarray, size: int, r: float) -> np.ndarray:
         r = min(r, _HIGHEST_R)
         weight = _BETA * r / (1 - r)
         # A lone text has no group to differ from, so its diversity is that of the pair it makes with its source.
-        merit = self.fidelity + weight * (self.departure if size == 1 else self.boldness)
-        group = best_group(merit, self.similarity, allowed, size, weight)
-        return group[np.argsort(-self.fidelity[group], kind="stable")]
+        merit = self.fidelity + weight * self.departure if size == 1 else self.fidelity
+        return best_group(merit, self.similarity, allowed, size, weight)
 
 
 def best_group(

@@ -31,8 +31,7 @@ def select_groups(
         np.array([fault(candidate.text) is None for candidate in pool], dtype=bool)
         for fault, pool in zip(faults, candidates, strict=True)
     ]
-    is_judged = meaning is not None  # without a judge of meaning, distance would be bought with faults
-    scored = {at: Pool(sources[at], pool, idf, is_judged) for at, pool in enumerate(candidates) if allowed[at].any()}
+    scored = {at: Pool(sources[at], pool, idf) for at, pool in enumerate(candidates) if allowed[at].any()}
     groups: list[Sequence[int]] = [[] for _ in sources]
     # The meaning model is slow, so it sees only what gets chosen. A refusal makes its input choose again.
     confirmed: set[tuple[int, int]] = set()
