@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from ..errors import InputError
 from ..pictures.picture import Picture, names_picture
+from .delimited import MOST_LINES_ABOVE_HEADER
 from .picture_rows import Places
 from .rows import Data, Row
-from .tables import MOST_LINES_ABOVE_HEADER, TABLE_FORMATS, format_of, read_lines, read_records
+from .tables import TABLE_FORMATS, format_of, read_lines, read_records
 
 _KARPATHY_SPLITS = {"train": "train", "restval": "train", "val": "validation", "test": "test"}
 _FLICKR_LISTS = {"trainimages.txt": "train", "devimages.txt": "validation", "testimages.txt": "test"}

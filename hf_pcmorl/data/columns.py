@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..errors import InputError
-from .tables import COLUMN_ADVICE, Record, column_key
+from .records import COLUMN_ADVICE, Record, column_key
 
 SOURCE_KEYS = ("source", "question1", "sentence1", "text1", "anchor", "input", "text", "sentence", "question")
 REFERENCE_KEYS = ("reference", "paraphrase", "question2", "sentence2", "text2", "positive", "target", "output")
@@ -39,10 +39,15 @@ def missing(record: Record, keys: tuple[str, ...], what: str) -> InputError:
     return InputError(f"{record.place}: no column of {what}; looked for {wanted}, and found {found}; {COLUMN_ADVICE}")
 
 
-def source_of(record: Record, keys: tuple[str, ...]) -> str:
+def source_key(record: Record, keys: tuple[str, ...]) -> str:
     key = next((key for key in keys if key in record.cells), None)
     if key is None:
         raise missing(record, keys, "sources")
+    return key
+
+
+def source_of(record: Record, keys: tuple[str, ...]) -> str:
+    key = source_key(record, keys)
     if not (text := _text(record, key, record.cells[key])):
         raise InputError(f"{record.place}: the source is empty")
     return text

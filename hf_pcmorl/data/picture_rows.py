@@ -11,8 +11,8 @@ from ..errors import InputError
 from ..pictures.picture import PICTURE_SUFFIXES, Picture, names_picture
 from ..pictures.regions import feature_files
 from .columns import CAPTION_KEYS, PICTURE_KEYS, REFERENCE_KEYS, SOURCE_KEYS, family, id_of, keys_for, texts_of
+from .records import Record
 from .rows import Data, Row
-from .tables import Record
 
 _USUAL_FOLDERS = ("images", "Images", "Flicker8k_Dataset", "Flickr8k_Dataset", "flickr30k-images")
 

@@ -11,8 +11,9 @@ from pathlib import Path
 from ..errors import InputError
 from ..ngrams.words import words
 from .columns import id_of, source_of, texts_of
+from .records import Record
 from .rows import Data
-from .tables import TABLE_FORMATS, Record, format_of, read_lines, read_records
+from .tables import TABLE_FORMATS, format_of, read_lines, read_records
 
 Answers = dict[int, list[str]]  # the group of each row that has one, by the row's index
 
@@ -29,7 +30,7 @@ def read_predictions(path: str | Path, data: Data) -> dict[str, Answers]:
     else:
         lines = [line.strip() for line in read_lines(path)]
         # A blank line is an empty output only where the count says so.
-        records = [Record(str(path), {"output": line}) for line in lines if line or len(lines) == len(data.rows)]
+        records = [Record.of({"output": line}, str(path)) for line in lines if line or len(lines) == len(data.rows)]
     if not records:
         raise InputError(f"{path} has no predictions")
     points = defaultdict(list)

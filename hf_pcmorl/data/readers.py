@@ -1,7 +1,7 @@
 """Rows and inputs, from whichever files and columns hold them. `docs/data.md` lists the forms."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -20,13 +20,16 @@ from .columns import (
     source_of,
     texts_of,
 )
+from .delimited import possible_headers
 from .picture_rows import Places, as_paraphrases, folder_of_pictures, picture_column, picture_rows, with_features
 from .recipes import DIRECTION_KEYS, is_recipe, recipe_rows
+from .records import Record
 from .rows import Data, Row
-from .tables import TABLE_FORMATS, Record, format_of, possible_headers, read_lines, read_records
+from .tables import read_records
 
 WHOLE = "all"  # the one split of a file that has none
 _ALL_TEXTS_KEY = "set"  # a list whose first text is the source
+_HEADER_KEYS = (*SOURCE_KEYS, _ALL_TEXTS_KEY, *PICTURE_KEYS, "ingredients")
 _DUPLICATE_LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 _SPLIT_FOLDERS = {"train": ("train",), "validation": ("validation", "valid", "val", "dev"), "test": ("test",)}
 
@@ -47,13 +50,21 @@ def read_rows(path: str | Path, reading: Reading = Reading()) -> list[Row]:  # n
     return read_data(path, reading).rows
 
 
+def input_records(path: str | Path, source_column: str | None = None) -> Iterator[Record]:
+    """Every row of a file of inputs with all its columns, in order, one at a time and in constant memory.
+
+    `record.columns` has the file's own names and values: strings from delimited text, and exact typed values from
+    JSON and Parquet. Plain text has the one column `source`. `record.number` is the line. A row whose text is empty
+    is yielded, and no label filters; blank lines and rows with nothing in any cell of delimited text are not rows.
+    The text is `record.cells[source_key(record, keys_for(source_column, SOURCE_KEYS))]`.
+    A fault in the file raises `InputError` when its line is reached.
+    """
+    return read_records(Path(path), keys_for(source_column, _HEADER_KEYS), None if source_column else _is_plain)
+
+
 def read_sources(path: str | Path, source_column: str | None = None) -> list[str]:
     """The texts of a table's source column, or the lines of a plain text file that are not blank."""
-    path, keys = Path(path), keys_for(source_column, SOURCE_KEYS)
-    if format_of(path) in TABLE_FORMATS or source_column:
-        sources = [source_of(record, keys) for record in read_records(path, keys)]
-    else:
-        sources = [line.strip() for line in read_lines(path) if line.strip()]
+    sources = [source_of(record, keys_for(source_column, SOURCE_KEYS)) for record in input_records(path, source_column)]
     if not sources:
         raise InputError(f"{path} has no rows")
     return sources
@@ -101,12 +112,8 @@ def read_splits(path: Path, reading: Reading) -> dict[str, Data]:
     places = Places(path, reading.image_dir)
     if published := published_set(path, places):
         return {name or WHOLE: data for name, data in published.items()}
-    if not (reading.needs_references or reading.source_column or reading.references_column) and _is_plain_lines(path):
-        records: Iterable[Record] = (Record(str(path), {"source": line}) for line in read_sources(path))
-    else:
-        records = read_records(
-            path, keys_for(reading.source_column, (*SOURCE_KEYS, _ALL_TEXTS_KEY, *PICTURE_KEYS, "ingredients"))
-        )
+    is_table = reading.needs_references or reading.source_column or reading.references_column
+    records = read_records(path, keys_for(reading.source_column, _HEADER_KEYS), None if is_table else _is_plain)
     return {WHOLE: data_from(str(path), records, reading, places)}
 
 
@@ -121,11 +128,12 @@ def _folder_splits(folder: Path, reading: Reading) -> dict[str, Data]:
     return {WHOLE: folder_of_pictures(folder)}
 
 
-def _is_plain_lines(path: Path) -> bool:
-    """Whether a file is neither named as a table nor has a header with a column of references."""
-    return format_of(path) not in TABLE_FORMATS and not any(
-        family(columns, REFERENCE_KEYS) or family(columns, PICTURE_KEYS) and family(columns, CAPTION_KEYS)
-        for columns in possible_headers(read_lines(path))
+def _is_plain(lines: list[str]) -> bool:
+    """Whether no line is the header of a table of pairs or of captions."""
+    return not any(
+        family(columns, inputs) and family(columns, outputs)
+        for columns in possible_headers(lines)
+        for inputs, outputs in ((SOURCE_KEYS, REFERENCE_KEYS), (PICTURE_KEYS, CAPTION_KEYS))
     )
 
 

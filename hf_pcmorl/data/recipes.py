@@ -5,8 +5,8 @@ from typing import Any
 
 from ..errors import InputError
 from .columns import id_of, texts_of
+from .records import Record
 from .rows import Data, Row
-from .tables import Record, column_key
 
 DIRECTION_KEYS = ("direction", "instruction", "step")
 
@@ -16,7 +16,7 @@ def is_recipe(record: Record) -> bool:
 
 
 def recipe_source(recipe: Record | Mapping[str, Any], place: str = "") -> str:
-    record = recipe if isinstance(recipe, Record) else Record(place, {column_key(k): v for k, v in recipe.items()})
+    record = recipe if isinstance(recipe, Record) else Record.of(dict(recipe), place)
     if not is_recipe(record) or not any(title := texts_of(record, ("title",), "titles")):
         raise InputError(f"{record.place}: a recipe needs a title and ingredients")
     ingredients = [line for text in texts_of(record, ("ingredients",), "ingredients") for line in text.splitlines()]
