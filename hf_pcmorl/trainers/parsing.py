@@ -11,6 +11,7 @@ from transformers import HfArgumentParser
 
 from ..data.tables import read_settings
 from ..errors import InputError, unknown_name
+from ..shipped import config_path
 from .arguments import TrainingArguments
 
 Arguments = TypeVar("Arguments", bound=TrainingArguments)
@@ -55,22 +56,28 @@ def parse_arguments(kind: type[Arguments], argv: Sequence[str] | None = None) ->
         allow_abbrev=False,
         epilog="docs/training.md and docs/rewards.md describe every field.",
     )
-    parser.add_argument("--config", action="append", default=[], help="a YAML file of these fields; may be repeated")
+    about = "a YAML file of these fields, or a shipped one's name, such as quick_mle; may be repeated"
+    parser.add_argument("--config", action="append", default=[], help=about)
     names = [known.name for known in (*fields(kind), *fields(model_flags(kind.config_class)))]
     given, unknown = parser.parse_known_args(argv)
     if unknown:
         raise unknown_name("flag", unknown[0].split("=")[0], [f"--{name}" for name in names])
-    from_file = [flag for path in given.config for flag in _as_flags(Path(path), names)]
+    from_file = [flag for path in given.config for flag in as_flags(_known_fields(config_path(path), names))]
     arguments, for_model, *_ = parser.parse_args_into_dataclasses(from_file + argv, look_for_args_file=False)
     return arguments, {name: value for name, value in vars(for_model).items() if value is not None}
 
 
-def _as_flags(path: Path, names: list[str]) -> list[str]:
-    """The file as flags, so that both are converted and checked by the same parser."""
+def _known_fields(path: Path, names: list[str]) -> dict[str, Any]:
+    settings = read_settings(path)
+    for name in (name for name in settings if name not in names):
+        raise unknown_name(f"field in {path}:", str(name), names)
+    return settings
+
+
+def as_flags(settings: dict[str, Any]) -> list[str]:
+    """Fields as flags, so that both are converted and checked by the same parser."""
     flags = []
-    for name, value in read_settings(path).items():
-        if name not in names:
-            raise unknown_name(f"field in {path}:", str(name), names)
+    for name, value in settings.items():
         if isinstance(value, list):
             flags += [f"--{name}", *map(str, value)] if value else []
         elif value is not None:
