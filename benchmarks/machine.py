@@ -1,26 +1,13 @@
-"""What a result was measured on, and where it is kept."""
+"""Where a result is kept, and what it records of its training."""
 
 import json
-import os
 import re
-from importlib.metadata import version
 from pathlib import Path
 
-import torch
-
+from hf_pcmorl.machine import machine
 from hf_pcmorl.trainers.checkpoints import OutputFolder, read_state
 
 RESULTS = Path(__file__).parent / "results"
-
-
-def machine():
-    cpu = torch.cpu.get_capabilities()
-    return {
-        "processor": cpu["cpu_name"],
-        "cores": os.cpu_count(),
-        "bfloat16_instructions": bool(cpu.get("avx512_bf16")),
-        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
-    } | {name: version(name) for name in ("torch", "transformers", "numba")}
 
 
 def last_state(folder):

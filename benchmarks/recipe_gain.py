@@ -10,7 +10,6 @@ import argparse
 import warnings
 from pathlib import Path
 
-import numpy as np
 from machine import save_result, training_record
 
 from hf_pcmorl import pipeline
@@ -52,15 +51,15 @@ def matching_bias(mle, sources, wanted):
 
 def gains(scorer, ours, theirs):
     """Paired differences, with their intervals. BLEU is a corpus's, so its counts are what is resampled."""
-    own, other = (scorer.discourse_statistics(texts, np.arange(len(texts))) for texts in (ours, theirs))
+    own, other = map(scorer.bleu_counts, (ours, theirs))
     found = {
-        f"{name}_bleu{order}": resampled(
+        f"{name}{order}": resampled(
             lambda rows, a=own[name], b=other[name], n=order - 1: (
                 100 * (corpus_bleu(a[rows]) - corpus_bleu(b[rows]))[n]
             ),
             len(ours),
         )
-        for name in own
+        for name in ("action_bleu", "state_bleu")
         for order in (1, 4)
     }
     repeats = (scorer.with_inputs([[text] for text in texts])[1]["repeat_share"] for texts in (ours, theirs))

@@ -21,7 +21,7 @@ class BertScore:
         from bert_score import BERTScorer
         from bert_score.utils import model2layers
 
-        name = model.removeprefix("FacebookAI/")
+        name = self.name = model.removeprefix("FacebookAI/")
         if name not in model2layers:
             raise unknown_name("BERTScore model", model, model2layers)
         try:

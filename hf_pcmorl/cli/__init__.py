@@ -9,6 +9,7 @@ import typer
 from ..errors import InputError, one_line_errors
 from .evaluate import evaluate
 from .generate import generate
+from .reproduce import reproduce
 from .score import score
 
 app = typer.Typer(
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (generate, evaluate, score):
+for command in (generate, evaluate, score, reproduce):
     app.command()(command)
 
 

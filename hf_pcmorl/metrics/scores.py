@@ -137,7 +137,7 @@ class Scorer:
             per_input["self_cider"] = 100 * _diversity(outputs, starts)
             mutual = bleu_statistics(outputs.texts, outputs.texts, starts, owners, True)
             scores["mbleu4"] = float(over_slots(lambda rows: corpus_bleu(mutual[rows])[-1], least=2))
-        for name, counts in self.discourse_statistics(texts, owners).items():
+        for name, counts in self._of_discourse(texts, owners).items():
             values = over_slots(lambda rows, counts=counts: corpus_bleu(counts[rows]))  # type: ignore[misc]
             scores |= {f"{name}_bleu{order}": float(values[order - 1]) for order in (1, ORDERS)}
         if self._ptb:
@@ -147,7 +147,13 @@ class Scorer:
             )
         return scores | {name: float(values.mean()) for name, values in per_input.items()}, per_input
 
-    def discourse_statistics(self, texts: Sequence[str], owners: np.ndarray) -> dict[str, np.ndarray]:
+    def bleu_counts(self, texts: Sequence[str]) -> dict[str, np.ndarray]:
+        """For one text an input, a row of BLEU's counts each: of its words, its actions and its changes of state."""
+        owners = np.arange(len(texts))
+        of_words = bleu_statistics(self._count(texts)[0], self._references.texts, self._starts, owners, False)
+        return {"bleu": of_words} | {f"{name}_bleu": own for name, own in self._of_discourse(texts, owners).items()}
+
+    def _of_discourse(self, texts: Sequence[str], owners: np.ndarray) -> dict[str, np.ndarray]:
         """BLEU's counts over each text's actions, and over its changes of state, against the input `owners[text]`."""
         return {
             name: bleu_statistics(count_ngrams(map(read, texts)), truths, self._starts, owners, False)

@@ -1,0 +1,58 @@
+"""A table's output folder: each row's model, log and outputs, and the settings that they were made with."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+DATA = "the data"  # owns settings, as each row does
+
+
+class TableFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._settings = path / "settings.json"
+        self.bertscores = path / "bertscores.json"
+
+    def model(self, name: str, seed: int) -> Path:
+        return self.path / f"seed-{seed}" / name
+
+    def log(self, name: str, seed: int) -> Path:
+        return self.model(name, seed).with_suffix(".log")
+
+    def outputs(self, name: str, seed: int) -> Path:
+        """It exists once the row is finished."""
+        return self.model(name, seed).with_suffix(".json")
+
+    def finished_seeds(self, name: str) -> list[int]:
+        return sorted(int(file.parent.name.removeprefix("seed-")) for file in self.path.glob(f"seed-*/{name}.json"))
+
+    def settings(self) -> dict[str, dict[str, Any]]:
+        return read_json(self._settings) if self._settings.exists() else {}
+
+    def claim(self, settings: dict[str, dict[str, Any]]) -> None:
+        """Record the data's settings and each row's. Any that differ from the folder's are refused."""
+        # Settings that no checkpoint depends on may change, as they must after a trainer has refused them.
+        started = {path.parent.name for path in self.path.glob("seed-*/*/checkpoint-*")}
+        started |= {path.stem for path in self.path.glob("seed-*/*.json")}
+        known = {owner: own for owner, own in self.settings().items() if owner in started or owner == DATA and started}
+        for owner in (owner for owner in settings if owner in known):
+            for name in known[owner] | settings[owner]:
+                if (was := known[owner].get(name)) != (now := settings[owner].get(name)):
+                    raise InputError(
+                        f"{self.path} was made with another {name} for {owner} ({was}, not {now}): "
+                        "restore it, or choose another --output-dir"
+                    )
+        write_json(self._settings, known | settings)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    """All of it or nothing, whenever the process is killed."""
+    partial = path.with_suffix(".partial")
+    partial.write_text(json.dumps(value, indent=indent, ensure_ascii=False) + "\n", encoding="utf-8")
+    partial.replace(path)

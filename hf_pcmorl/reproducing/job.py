@@ -1,0 +1,81 @@
+"""One row with one seed: train its model, and write its outputs for the test inputs."""
+
+import time
+import traceback
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Any, NamedTuple
+
+import torch
+
+from ..errors import InputError
+from ..paraphrasing import generate_groups
+from ..pipelines import pipeline
+from ..trainers.checkpoints import OutputFolder, read_state
+from ..trainers.launch import train_mle, train_rl, train_teacher
+from ..trainers.parsing import as_flags
+from .folder import TableFolder, write_json
+from .plan import Decoding, Fields, Model
+
+_TRAINERS = {"mle": train_mle, "rl": train_rl, "teacher": train_teacher}
+
+
+class Job(NamedTuple):
+    model: Model
+    seed: int
+    folder: TableFolder
+    data_flags: Fields
+    inputs: list[Any]
+    decodings: list[Decoding]
+    group_size: int
+
+    def __str__(self) -> str:
+        return f"{self.model.name}, seed {self.seed}"
+
+    @property
+    def flags(self) -> list[str]:
+        model, seed, folder = self.model, self.seed, self.folder
+        fields = model.fields | self.data_flags | {"seed": seed, "output_dir": folder.model(model.name, seed)}
+        if model.start:
+            fields["model_name_or_path"] = folder.model(model.start, seed)
+        if model.teacher:
+            teacher = f"teacher:{folder.model(model.teacher, seed)}"
+            fields["rewards"] = [teacher if reward == "teacher" else reward for reward in fields["rewards"]]
+        return as_flags(fields)
+
+    def run(self) -> None:
+        """All that it prints goes to the row's log, since other rows run beside it."""
+        log = self.folder.log(self.model.name, self.seed)
+        log.parent.mkdir(exist_ok=True)
+        with log.open("a", buffering=1, encoding="utf-8") as file, redirect_stdout(file), redirect_stderr(file):
+            try:
+                result = {"training": self._train(), "groups": self._generate()}
+            except (Exception, SystemExit) as error:
+                if not isinstance(error, SystemExit):  # a trainer has already said why it exits
+                    traceback.print_exc()
+                cause = log.read_text(encoding="utf-8").strip().rpartition("\n")[2].removeprefix("error: ")
+                raise InputError(f"{cause} (see {log})") from None
+        write_json(self.folder.outputs(self.model.name, self.seed), result, indent=None)
+
+    def _train(self) -> dict[str, Any]:
+        output = OutputFolder(self.folder.model(self.model.name, self.seed))
+        is_resumed, started = bool(output.checkpoints()), time.process_time()
+        _TRAINERS[self.model.stage](self.flags)
+        state = read_state(output.checkpoints()[-1])
+        return {
+            "seed": self.seed,
+            "steps": state.step,
+            "best_step": state.best_step,
+            "seconds": round(state.seconds),
+            "processor_seconds": None if is_resumed else round(time.process_time() - started),
+            "threads": torch.get_num_threads(),
+        }
+
+    def _generate(self) -> dict[str, list[list[str]]]:
+        if not self.decodings:
+            return {}
+        pipe = pipeline(self.folder.model(self.model.name, self.seed))
+        shared = {"cached": True, "group_size": self.group_size, "seed": self.seed}
+        return {
+            str(how): generate_groups(pipe.model, pipe.tokenizer, self.inputs, **how._asdict(), **shared).texts
+            for how in self.decodings
+        }
