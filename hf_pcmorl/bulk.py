@@ -15,7 +15,7 @@ from .batching import DECODING_CELLS, bounded_runs, cells
 from .data.recipes import recipe_source
 from .decoding.settings import check_count, search_settings
 from .defaults import DEFAULT_GROUP_SIZE, DEFAULT_R
-from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning
+from .errors import EmptyInputError, InputError, LongInputError, ShortGroupWarning, UnfinishedTextWarning
 from .inputs import batch_of
 from .modeling_pcmorl import PCMORLModel
 from .pictures.features import features_of
@@ -36,9 +36,9 @@ def check_texts(texts: Sequence[str], most_characters: int, kind: str) -> None:
         if not isinstance(text, str):
             raise InputError(f"{kind} {number} must be a string, got {text!r:.60}")
         if not text.strip():
-            raise InputError(f"{kind} {number} is empty")
+            raise EmptyInputError(f"{kind} {number} is empty")
         if len(text) > most_characters:
-            raise InputError(f"{kind} {number} has {len(text)} characters; the limit is {most_characters}")
+            raise LongInputError(f"{kind} {number} has {len(text)} characters; the limit is {most_characters}")
         if _SURROGATE.search(text):
             raise InputError(f"{kind} {number} ({text[:30]!r}) is not valid Unicode")
 
@@ -49,7 +49,7 @@ def encode_texts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit
     encoded = tokenizer(list(texts), return_attention_mask=False, verbose=False)["input_ids"] if texts else []
     for number, (text, ids) in enumerate(zip(texts, encoded, strict=True), 1):
         if len(ids) > limit:
-            raise InputError(f"{kind} {number} ({text[:30]!r}…) has {len(ids)} tokens; the limit is {limit}")
+            raise LongInputError(f"{kind} {number} ({text[:30]!r}…) has {len(ids)} tokens; the limit is {limit}")
     return encoded
 
 
@@ -61,9 +61,14 @@ def encode_sources(
         sources = [
             recipe_source(one, f"input {at}") if isinstance(one, Mapping) else one for at, one in enumerate(sources, 1)
         ]
-    if not model.config.feature_size:
-        return encode_texts(tokenizer, sources, model.config.max_text_tokens, "input")
-    return features_of(model, [as_picture(source, number) for number, source in enumerate(sources, 1)], cached)
+    if model.config.feature_size:
+        return features_of(model, [as_picture(source, number) for number, source in enumerate(sources, 1)], cached)
+    encoded = encode_texts(tokenizer, sources, model.config.max_text_tokens, "input")
+    marks = {model.config.pad_token_id, model.config.bos_token_id, model.config.eos_token_id}
+    for number, ids in enumerate(encoded, 1):
+        if marks.issuperset(ids):  # the model would say so too, but late, and by its number in a batch
+            raise EmptyInputError(f"input {number} is empty: the tokenizer drops all of {sources[number - 1]!r:.60}")
+    return encoded
 
 
 def decode_texts(tokenizer: PreTrainedTokenizerBase, tokens: Tensor, group_size: int) -> Generated:
@@ -93,7 +98,8 @@ def generate_texts(
     settings = search_settings(model, generation_config, generation_fields, strategy, group_size)
     seed = int(torch.randint(2**62, ())) if seed is None else seed
     order = sorted(range(len(sources)), key=lambda index: len(sources[index]))
-    longest = model.config.max_output_tokens or 0
+    # The budget allows for outputs twice as long as their sources.
+    longest = max(model.config.max_output_tokens or 0, (settings.max_new_tokens or settings.min_new_tokens) // 2)
     costs = [max(len(sources[index]), longest) * settings.slots * settings.num_beams for index in order]
     most = len(sources) if batch_size is None else check_count("batch_size", batch_size, 1, sys.maxsize)
     # A pretrained decoder keeps keys and values for every token written, in every layer.

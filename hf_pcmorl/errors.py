@@ -10,6 +10,14 @@ class InputError(ValueError):
     """A fault in what the user gave, with a one-line message that names the cause."""
 
 
+class EmptyInputError(InputError):
+    """An input holds nothing that a model could read."""
+
+
+class LongInputError(InputError):
+    """An input is over a limit on its length."""
+
+
 class RewardError(InputError):
     """A reward raised, or gave something other than a finite number for each output."""
 

@@ -10,9 +10,9 @@ from transformers import PreTrainedTokenizerBase
 
 from .bulk import Generated, check_texts, encode_sources, encode_texts, generate_texts
 from .data.representable import round_trips
-from .decoding.settings import check_count
+from .decoding.settings import MAX_SELECTED, check_count, check_plain_options
 from .defaults import DEFAULT_GROUP_SIZE, DEFAULT_R
-from .errors import InputError
+from .errors import LongInputError
 from .grouping import Keep, checked_keep, refuse_idle_keep
 from .modeling_pcmorl import PCMORLModel
 from .ngrams.words import is_copy, words
@@ -23,7 +23,6 @@ from .text.stand_ins import Masked, fragile_spans, mask, occurrences, phrase_pat
 from .text.style import in_style_of, plain
 
 MAX_CHARACTERS = 100_000
-MAX_SELECTED = 50
 # Times the group size, and times r: most candidates that fail were too bold.
 _SECOND_TRY_GAIN, _SECOND_TRY_R = 2, 0.5
 
@@ -47,29 +46,22 @@ def paraphrase(
     """Up to `group_size` paraphrases of each text. `keep` has a list of phrases for each text."""
     check_texts(texts, MAX_CHARACTERS, "input")
     group_size = check_count("group_size", group_size, 1, MAX_SELECTED)
-    keep = keep or [()] * len(texts)
+    keep, limit = keep or [()] * len(texts), model.config.max_text_tokens
     seed = int(torch.randint(2**62, ())) if seed is None else seed
-    pieces = [split_sentences(text, occurrences(text, kept)) for text, kept in zip(texts, keep, strict=True)]
-    sentences = [
-        [
-            Sentence(piece, text_r, tuple(phrase for phrase in kept if occurrences(piece, [phrase])))
-            for piece in parts[1::2]
-        ]
-        for parts, text_r, kept in zip(pieces, checked_r(r, len(texts)).tolist(), keep, strict=True)
-    ]
-    _check_lengths(tokenizer, sentences, model.config.max_text_tokens)
+    # With no inputs this only checks the options, which must suit the second try too.
+    generate_texts(model, tokenizer, [], group_size=group_size * _SECOND_TRY_GAIN, strategy="select", **generation)
+    pieces, sentences = _split(tokenizer, texts, checked_r(r, len(texts)).tolist(), keep, limit)
 
     groups: dict[Sentence, list[str]] = {sentence: [] for own in sentences for sentence in own}
     for is_second_try in (False, True):
         short = [sentence for sentence, group in groups.items() if len(group) < group_size]
         masked = {sentence: _masked(tokenizer, sentence, is_second_try) for sentence in short}
-        asked = [sentence for sentence in short if words(masked[sentence].prose)]
+        # A second try's stand-ins can push a sentence over the limit.
+        asked = [one for one in short if words(masked[one].prose) and _length(tokenizer, masked[one]) <= limit]
         generated = generate_texts(
             model,
             tokenizer,
-            encode_texts(
-                tokenizer, [plain(masked[one].text) for one in asked], model.config.max_text_tokens, "sentence"
-            ),
+            encode_texts(tokenizer, [plain(masked[one].text) for one in asked], limit, "sentence"),
             [sentence.r * (_SECOND_TRY_R if is_second_try else 1) for sentence in asked],
             group_size * (_SECOND_TRY_GAIN if is_second_try else 1),
             "select",
@@ -85,22 +77,41 @@ def paraphrase(
     ]
 
 
-def _check_lengths(tokenizer: PreTrainedTokenizerBase, sentences: list[list[Sentence]], limit: int) -> None:
+def _split(
+    tokenizer: PreTrainedTokenizerBase,
+    texts: Sequence[str],
+    all_r: Sequence[float],
+    keep: Sequence[Sequence[str]],
+    limit: int,
+) -> tuple[list[list[str]], list[list[Sentence]]]:
+    """Each text's pieces, and the sentences among them, none over `limit` tokens."""
+    pieces = [split_sentences(text, occurrences(text, kept)) for text, kept in zip(texts, keep, strict=True)]
+    sentences = [
+        [Sentence(piece, r, tuple(phrase for phrase in kept if occurrences(piece, [phrase]))) for piece in parts[1::2]]
+        for parts, r, kept in zip(pieces, all_r, keep, strict=True)
+    ]
     for number, own in enumerate(sentences, 1):
         for sentence in (sentence for sentence in own if len(sentence.text.encode()) > limit - 3):
-            shown = plain(_masked(tokenizer, sentence, False).text)
-            if (tokens := len(tokenizer(shown, verbose=False)["input_ids"])) > limit:
-                raise InputError(
-                    f"input {number} has a sentence ({shown[:30]!r}…) of {tokens} tokens; the limit is {limit}"
+            if (tokens := _length(tokenizer, _masked(tokenizer, sentence, False))) > limit:
+                raise LongInputError(
+                    f"input {number} has a sentence ({sentence.text[:30]!r}…) of {tokens} tokens; the limit is {limit}"
                 )
+    return pieces, sentences
+
+
+def _length(tokenizer: PreTrainedTokenizerBase, masked: Masked) -> int:
+    return len(tokenizer(plain(masked.text), verbose=False)["input_ids"])
 
 
 def _masked(tokenizer: PreTrainedTokenizerBase, sentence: Sentence, is_second_try: bool) -> Masked:
     """A first try shows the model all that it can write. A second hides what it may have failed to keep."""
     text = sentence.text
     spans = fragile_spans(text, partial(round_trips, tokenizer))
+    kept = occurrences(text, sentence.keep)
     if is_second_try:
-        spans += occurrences(text, [*sentence.keep, *names(text)]) + [found.span() for found in NUMBER.finditer(text)]
+        spans += kept + occurrences(text, names(text)) + [found.span() for found in NUMBER.finditer(text)]
+    else:  # screening could not find a phrase that is partly hidden
+        spans += [(start, end) for start, end in kept if any(start < last and first < end for first, last in spans)]
     return mask(text, spans)
 
 
@@ -133,6 +144,21 @@ def _joined(pieces: list[str], groups: list[list[str]]) -> list[str]:
     return _new_texts("".join(pieces), texts, len(texts))
 
 
+def check_text(
+    model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, text: Any, strategy: str, keep: Sequence[str]
+) -> None:
+    """Raise what `generate_groups` would for this input of a model that reads text, without generating."""
+    if _is_paraphrased(model, strategy):
+        check_texts([text], MAX_CHARACTERS, "input")
+        _split(tokenizer, [text], [DEFAULT_R], [keep], model.config.max_text_tokens)
+    else:
+        encode_sources(model, tokenizer, [text])
+
+
+def _is_paraphrased(model: PCMORLModel, strategy: str) -> bool:
+    return strategy == "select" and model.config.task == "paraphrase"
+
+
 def generate_groups(
     model: PCMORLModel,
     tokenizer: PreTrainedTokenizerBase,
@@ -145,8 +171,9 @@ def generate_groups(
     **options: Any,
 ) -> Generated:
     """Checked texts under "select"; under the paper's strategies, the model's own texts."""
+    check_plain_options(options, strategy)
     options["r"], options["preference"] = split_preference(model.config, r, preference)
-    if strategy == "select" and model.config.task == "paraphrase":
+    if _is_paraphrased(model, strategy):
         groups = paraphrase(model, tokenizer, inputs, keep=checked_keep(keep, len(inputs)), **options)
         return Generated(groups, [[True] * len(group) for group in groups])
     refuse_idle_keep(keep, strategy, model.config.task)

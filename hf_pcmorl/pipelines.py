@@ -1,40 +1,46 @@
 """Strings or pictures in, groups of strings out."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from io import IOBase
 from os import PathLike
 from os.path import isfile
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 import numpy as np
+import torch
 from PIL.Image import Image
 from transformers import Pipeline
 
 from .backbones.projections import plain, projector_for
 from .backbones.weights import lora_layers
+from .decoding.settings import check_plain_options
 from .defaults import BUNDLED, DEFAULT_GROUP_SIZE
 from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning, require
 from .loading import load_model
 from .modeling_pcmorl import HUB_OPTIONS
 from .paraphrasing import generate_groups
 from .pictures.picture import Picture, names_picture
+from .preference import checked_r
 
 NEEDS_CAPTIONER = "this model reads text: name a captioning model, which docs/captioning.md shows how to train"
+# A call changes the process's warning filters, and may build copies that pipelines share. torch spreads one call over
+# the cores, so little is lost. Not an attribute: `datasets.map` pickles the pipeline.
+_ONE_CALL_AT_A_TIME = RLock()
 
 
 class GroupPipeline(Pipeline):
     """Takes the keywords of `PCMORLModel.generate`, and `strict`, `batch_size` and `progress`.
 
-    The default strategy is "select".
+    The default strategy is "select". Threads may share a pipeline: their calls take turns.
     """
 
     def __init__(self, model: Any, tokenizer: Any, device: Any = None, **defaults: Any) -> None:
-        try:
+        with _naming_device(device):
             super().__init__(model, tokenizer, task="group-generation", device=device)
-        except (RuntimeError, AssertionError) as error:  # how torch refuses an unknown or absent device
-            raise InputError(f"cannot use the device {device!r}: {error}") from error
         self._forward_params = defaults
 
     def __call__(self, inputs: Any, **options: Any) -> list[str] | list[list[str]]:
@@ -58,7 +64,8 @@ class GroupPipeline(Pipeline):
         defaults = dict(self._forward_params)
         if options.keys() & {"r", "preference"}:  # these two say one thing, so a call's own replace both defaults
             defaults |= {"r": None, "preference": None}
-        groups = self.run_single(listed, {}, defaults | options, {})
+        with _ONE_CALL_AT_A_TIME:
+            groups = self.run_single(listed, {}, defaults | options, {})
         return groups[0] if is_one else groups
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -86,6 +93,14 @@ class GroupPipeline(Pipeline):
         return groups
 
 
+@contextmanager
+def _naming_device(device: Any) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, AssertionError) as error:  # how torch refuses an unknown or absent device
+        raise InputError(f"cannot use the device {device!r}: {error}") from error
+
+
 def _refuse_pictures(inputs: list[Any]) -> None:
     """A paraphrase of a file's name would pass for a caption."""
     for number, value in enumerate(inputs, 1):
@@ -100,6 +115,12 @@ def pipeline(model: str | Path | None = None, device: Any = None, **options: Any
     `token`, `revision`, `cache_dir` and `local_files_only` go to the Hub; other options are every call's defaults.
     """
     hub_options = {name: options.pop(name) for name in HUB_OPTIONS if name in options}
+    check_plain_options(options, options.get("strategy", "select"))
+    if isinstance(options.get("r"), int | float):
+        checked_r(options["r"], 1)
+    if isinstance(device, str):
+        with _naming_device(device):
+            torch.empty(0, device=device)
     loaded, tokenizer = load_model(BUNDLED if model is None else model, **hub_options)
     pipe = GroupPipeline(loaded, tokenizer, device=device, **options)
     if projector_for(next(loaded.parameters()), "full") is plain:  # the others merge adapters into their copies

@@ -15,6 +15,7 @@ from . import options
 def generate(
     texts: Annotated[list[str] | None, Argument(help="Texts, or pictures' paths.", show_default=False)] = None,
     model: options.Model = BUNDLED,
+    revision: options.Revision = None,
     input_file: Annotated[Path | None, Option("--input", help="A file of inputs, or a folder of pictures.")] = None,
     r: Annotated[float | None, Option("--r", help="From 0, faithful, to 1, diverse. Default: 0.5.")] = None,
     preference: Annotated[str | None, Option(help="Weights of the model's rewards: cider=0.5,order=0.5.")] = None,
@@ -40,15 +41,24 @@ def generate(
         from ..data.readers import Reading, read_inputs
         from ..pictures.picture import Picture, as_picture, names_picture, require_files
         from ..pipelines import NEEDS_CAPTIONER, pipeline
-        from ..preference import checked_r
 
-    checked_r(r or 0, 1)
     weights = None if preference is None else _weights(preference)
     sources: list[Any] = [as_picture(text, 0) if names_picture(text) else text for text in texts or []]
     require_files([source for source in sources if isinstance(source, Picture)])
     if not sources and input_file is None:
         raise InputError("no input: give a text or a picture, or --input FILE")
-    pipe = pipeline(model, device)
+    search = options.given(
+        r=r,
+        preference=weights,
+        group_size=group_size,
+        seed=seed,
+        strategy=strategy,
+        keep=keep,
+        num_beams=num_beams,
+        precision=precision,
+        max_new_tokens=max_new_tokens,
+    )
+    pipe = pipeline(model, device, **options.given(revision=revision), **search)
     task, ids = pipe.model.config.task, [Path(text).name for text in texts or []]
     if coco is not None and task != "caption":
         raise InputError(f"--coco writes captions, but {NEEDS_CAPTIONER}")
@@ -57,15 +67,7 @@ def generate(
         sources, ids = sources + [row.source for row in data.rows], ids + data.ids
     if coco is not None:
         check_coco_results(coco, ids)
-    search = options.given(
-        num_beams=num_beams,
-        precision=precision,
-        max_new_tokens=max_new_tokens,
-        keep=keep,
-        strict=strict,
-        preference=weights,
-    )
-    groups: Any = pipe(sources, r=r, group_size=group_size, seed=seed, strategy=strategy, progress=True, **search)
+    groups: Any = pipe(sources, strict=strict, progress=True)
     for source, outputs in zip(sources, groups, strict=True):
         if as_json:
             print(json.dumps({"source": str(source), "outputs": outputs}))

@@ -23,6 +23,7 @@ MaxNewTokens = Annotated[int | None, Option(help="Most tokens. Default: twice th
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:0. Default: the best there is.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else on stdout.")]
 Model = Annotated[str, Option(help="A model folder or Hub id, or the bundled paraphraser.")]
+Revision = Annotated[str | None, Option(help="A branch, tag or commit of a model on the Hub. Default: main.")]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Reading a `GenerationConfig`: every field is honoured or refused by name."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -13,7 +14,9 @@ from ..configuration_pcmorl import PCMORLConfig
 from ..errors import InputError, require, require_choice, unknown_name
 
 MAX_GROUP_SIZE = 256
+MAX_SELECTED = 50  # choosing takes time that grows faster than the cube of a group's size
 MAX_BEAMS = 256
+MAX_GROUP_BEAMS = 4096  # one input's are never split between batches
 MAX_NEW_TOKENS = 4096
 STRATEGIES = ("top1", "distinct", "select")
 PRECISIONS = ("full", "int8")
@@ -113,6 +116,17 @@ def check_count(name: str, value: Any, least: int, most: int) -> int:
     return int(value)
 
 
+def check_plain_options(options: Mapping[str, Any], strategy: str) -> None:
+    """Refuse what is wrong whichever model is asked, so that none need be loaded first."""
+    require_choice("strategy", strategy, STRATEGIES)
+    if (precision := options.get("precision")) is not None:
+        require_choice("precision", precision, PRECISIONS)
+    largest_group = MAX_SELECTED if strategy == "select" else MAX_GROUP_SIZE
+    for name, most in {"group_size": largest_group, "num_beams": MAX_BEAMS, "max_new_tokens": MAX_NEW_TOKENS}.items():
+        if options.get(name) is not None:
+            check_count(name, options[name], 1, most)
+
+
 def search_settings(
     model: PreTrainedModel, given: GenerationConfig | None, overrides: dict[str, Any], strategy: str, group_size: int
 ) -> SearchSettings:
@@ -166,7 +180,7 @@ def search_settings(
     processors = [ForbidTokens(torch.tensor(forbidden, device=model.device), min_tokens)]
     processors += _take_processors(asked, _PROCESSORS | (_SAMPLING_WARPERS if do_sample else {}))
     _refuse_rest(asked)
-    return SearchSettings(
+    settings = SearchSettings(
         strategy,
         group_size,
         do_sample,
@@ -180,6 +194,12 @@ def search_settings(
         early_stopping is None,
         "exact" if do_sample and precision == "full" else precision,
     )
+    if config.latent != "deterministic" and (beams := settings.slots * num_beams) > MAX_GROUP_BEAMS:
+        raise InputError(
+            f"each input would take {beams} beams, {num_beams} for each of {settings.slots} latents; "
+            f"the limit is {MAX_GROUP_BEAMS}: lower group_size or num_beams"
+        )
+    return settings
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:

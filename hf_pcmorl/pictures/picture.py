@@ -14,6 +14,7 @@ from ..errors import InputError, require, some_of
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff")
 FEATURE_SUFFIXES = (".npy", ".npz")
+MAX_PIXELS = 178_956_970  # where Pillow refuses a file
 _UNREADABLE_SUFFIXES = (".heic", ".heif")  # pictures all the same, so never text
 _ELSEWHERE = (
     "; unpack the pictures beside the data, or give --image_dir or --features. "
@@ -71,4 +72,6 @@ def as_picture(value: Any, number: int) -> Picture:
         value = Image.fromarray(value)
     if not isinstance(value, Image.Image | np.ndarray | bytes):
         raise InputError(f"input {number} must be a picture's path, a PIL image or an array, got {value!r:.60}")
+    if isinstance(value, Image.Image) and value.width * value.height > MAX_PIXELS:
+        raise InputError(f"input {number} is {value.width} × {value.height}; the limit is {MAX_PIXELS:,} pixels")
     return Picture(f"input {number}", value)

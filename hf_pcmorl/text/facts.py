@@ -9,11 +9,14 @@ import regex
 from ..ngrams.words import words
 
 _ADDRESS_END = r"""[^\s<>"]*[^\s<>".,;:!?')\]}”’]"""
+# [text](slot), as Markdown's links are too, and Rasa's [text]{"entity": "slot"}.
+ANNOTATION = regex.compile(r"\[[^\[\]\n]+\](?:\([^()\n]+\)|\{[^{}\n]+\}|\[\{[^\[\]\n]+\}\])")
 VERBATIM = regex.compile(
     "|".join(
         [
             r"\$?\{\{[^{}\n]*\}\}|\$?\{[^{}\n]*\}|%(?:\(\w+\))?[sd]\b",  # placeholders
-            r"`[^`\n]+`|</?\w[^<>\n]*>|\[[^\[\]\n]+\]\([^()\s]+\)",  # code, tags and links
+            r"`[^`\n]+`|</?\w[^<>\n]*>",  # code and tags
+            ANNOTATION.pattern,
             rf"(?:\b[a-z][a-z+]*://|\bwww\.)(?:[^\s<>()]*\([^\s()]*\))+(?:{_ADDRESS_END})?",
             rf"(?:\b[a-z][a-z+]*://|\bwww\.){_ADDRESS_END}",
             r"(?<![\w.+-])[\w.+-]+@\w[\w-]*(?:\.[\w-]+)+|(?<![\w@#])[@#]\p{L}\w*",  # addresses, handles and hashtags
