@@ -56,6 +56,11 @@ def test_r_moves_the_texts_from_their_source(pipe):
             ["{name}", "https://example.com/a?b=1"],
         ),
         ("We really enjoyed the 寿司 at that restaurant 🎉", None, ["寿司", "🎉"]),
+        (
+            "I want to buy a cheap {item} at [Nando's](shop name).",
+            ["buy a cheap {item}"],
+            ["buy a cheap {item}", "[Nando's](shop name)"],
+        ),
         ("I want to buy a cheap used car.", ["buy", "cheap used"], ["buy", "cheap used"]),
     ],
 )

@@ -1,9 +1,15 @@
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import datasets
 import pytest
+from PIL import Image
 from support import TEXTS
 from transformers import Pipeline
 
 import hf_pcmorl
-from hf_pcmorl.errors import UnfinishedTextWarning
+from hf_pcmorl.errors import ShortGroupWarning, UnfinishedTextWarning
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +64,73 @@ def test_bad_inputs_are_named(pipe, texts, cause, strategy):
 
 def test_a_pipeline_can_be_printed(trained):
     assert "PCMORLModel" in repr(hf_pcmorl.pipeline(trained))
+
+
+def test_eight_threads_get_the_groups_and_warnings_of_serial_calls(trained, rows):
+    def call(number):
+        return shared([rows[number].source, "https://example.com"], r=number / 16, seed=number, group_size=2)
+
+    shared, interval = hf_pcmorl.pipeline(trained), sys.getswitchinterval()
+    with warnings.catch_warnings(record=True, action="always") as caught, ThreadPoolExecutor(8) as threads:
+        sys.setswitchinterval(1e-4)
+        try:
+            groups = list(threads.map(call, range(16)))
+        finally:
+            sys.setswitchinterval(interval)
+        assert groups == list(map(call, range(16)))
+    messages = [str(warning.message) for warning in caught if warning.category is ShortGroupWarning]
+    assert (len(messages), sorted(messages[:16])) == (32, sorted(messages[16:]))
+    assert any(first for first, _ in groups)
+
+
+def test_datasets_can_map_it_and_cache_the_result(pipe, tmp_path):
+    def mapped(r):
+        def add(batch):
+            return {"paraphrases": pipe(batch["text"], r=r, seed=0)}
+
+        return datasets.load_from_disk(tmp_path).map(add, batched=True, batch_size=2)
+
+    datasets.Dataset.from_dict({"text": TEXTS}).save_to_disk(tmp_path)
+    first, again, other = mapped(0.8), mapped(0.8), mapped(0.1)
+    assert list(first["paraphrases"]) == pipe(first["text"], r=0.8, seed=0)
+    assert first.cache_files == again.cache_files != other.cache_files
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"strategy": "distinct", "group_size": 65}, "4225 beams, .* the limit is 4096"),
+        ({"strategy": "select", "group_size": 50, "num_beams": 50}, "5000 beams, .* the limit is 4096"),
+        ({"group_size": 257}, "from 1 to 256"),
+    ],
+    ids=str,
+)
+def test_too_large_a_search_is_refused_before_any_work(pipe, options, cause, monkeypatch):
+    monkeypatch.setattr(pipe.model, "generate", None)
+    with pytest.raises(hf_pcmorl.InputError, match=cause):
+        pipe(TEXTS, **options)
+
+
+def test_a_captioner_has_limits_too(captioner):
+    captioning = hf_pcmorl.pipeline(captioner)
+    with pytest.raises(hf_pcmorl.InputError, match="from 1 to 50"):
+        captioning(Image.new("RGB", (8, 8)), group_size=51)
+    with pytest.raises(hf_pcmorl.InputError, match="14000 × 13000; the limit is 178,956,970 pixels"):
+        captioning(Image.new("1", (14_000, 13_000), None))
+
+
+@pytest.mark.filterwarnings("ignore::hf_pcmorl.errors.ShortGroupWarning")
+def test_longer_inputs_and_outputs_make_smaller_batches(pipe, monkeypatch):
+    def largest_batch(text, **options):
+        sizes = []
+
+        def generate(input_ids, group_size, **_):
+            sizes.append(len(input_ids))
+            return input_ids[:, -1:].repeat_interleave(group_size, 0)
+
+        monkeypatch.setattr(pipe.model, "generate", generate)
+        assert len(pipe([text] * 1000, **options)) == sum(sizes) == 1000
+        return max(sizes)
+
+    short, long = largest_batch(TEXTS[0]), largest_batch(TEXTS[0] * 30)
+    assert 1000 > short > 10 * max(long, largest_batch(TEXTS[0], max_new_tokens=1000))

@@ -8,6 +8,7 @@ import regex
 
 from ..ngrams.words import words
 
+_ADDRESS_START = r"(?:\b[a-z][a-z+]{0,30}://|\bwww\.)"
 _ADDRESS_END = r"""[^\s<>"]*[^\s<>".,;:!?')\]}”’]"""
 # [text](slot), as Markdown's links are too, and Rasa's [text]{"entity": "slot"}.
 ANNOTATION = regex.compile(r"\[[^\[\]\n]+\](?:\([^()\n]+\)|\{[^{}\n]+\}|\[\{[^\[\]\n]+\}\])")
@@ -17,8 +18,8 @@ VERBATIM = regex.compile(
             r"\$?\{\{[^{}\n]*\}\}|\$?\{[^{}\n]*\}|%(?:\(\w+\))?[sd]\b",  # placeholders
             r"`[^`\n]+`|</?\w[^<>\n]*>",  # code and tags
             ANNOTATION.pattern,
-            rf"(?:\b[a-z][a-z+]*://|\bwww\.)(?:[^\s<>()]*\([^\s()]*\))+(?:{_ADDRESS_END})?",
-            rf"(?:\b[a-z][a-z+]*://|\bwww\.){_ADDRESS_END}",
+            rf"{_ADDRESS_START}(?:[^\s<>()]*\([^\s()]*\))+(?:{_ADDRESS_END})?",
+            rf"{_ADDRESS_START}{_ADDRESS_END}",
             r"(?<![\w.+-])[\w.+-]+@\w[\w-]*(?:\.[\w-]+)+|(?<![\w@#])[@#]\p{L}\w*",  # addresses, handles and hashtags
             rf"(?<![\w.-])\w[\w-]+(?:\.[\w-]+)*\.[a-z]{{2,4}}\b(?:/{_ADDRESS_END})?",  # domains and file names
             r"\b\w+_\w+",  # identifiers

@@ -10,7 +10,8 @@ from ..ngrams.words import words
 from .facts import VERBATIM
 
 # A line break ends a sentence, unless the line was wrapped in the middle of one.
-_BREAK = regex.compile(r"((?<![\p{L}\p{N},][ \t]*\r?)\s*\n\s*|[ \t]*\r?\n(?![ \t]*\p{Ll})\s*)")
+# The search does not start again deep in a run of spaces, which would take time by the square of its length.
+_BREAK = regex.compile(r"(?<![^\S\n]{8})((?<![\p{L}\p{N},][ \t]*\r?)\s*\n\s*|[ \t]*\r?\n(?![ \t]*\p{Ll})\s*)")
 _DECORATION = r"[\s\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\p{Cf}\uFE0F]"
 _OPENING = regex.compile(rf"{_DECORATION}*(?:(?:[-*•–>]|#+|\d{{1,2}}[.)])\s+)?{_DECORATION}*")
 _CLOSING = regex.compile(rf"(?r)(?:{_DECORATION}|(?<=\s)(?:[:;]-?[()DP]|#\p{{L}}\w*))*\Z")

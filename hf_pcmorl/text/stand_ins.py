@@ -11,8 +11,8 @@ from .facts import VERBATIM
 Span = tuple[int, int]
 
 _STAND_IN = regex.compile(r"(?<![\p{L}\p{N}])[Xx]\d+(?![\p{L}\p{N}])")
-# A word without the punctuation and the possessive around it.
-_CHUNK = regex.compile(r"""[^\s"'(\[,.;:!?)\]]\S*?(?=(?:'s)?["'.,;:!?)\]]*(?:\s|\Z))""")
+# A word without the punctuation and the possessive around it. A long run of marks is scanned only from its start.
+_CHUNK = regex.compile(r"""[^\s"'(\[,.;:!?)\]]\S*?(?<!["'.,;:!?)\]]{8})(?=(?:'s)?["'.,;:!?)\]]*(?:\s|\Z))""")
 
 
 @dataclass

@@ -69,6 +69,15 @@ def test_what_a_model_cannot_copy_is_hidden():
     assert masked.restore("x3 gets X2") == "bo@example.com gets {{ order.id }}"
 
 
+@pytest.mark.parametrize(
+    "annotation",
+    ["[St. Ives](city)", "[NYC](city:New York)", '[Oslo]{"entity": "city"}', '[it][{"entity": "a"}, {"entity": "b"}]'],
+)
+def test_an_annotation_is_hidden_whole(annotation):
+    [sentence] = split_sentences(f"fly to {annotation} today")[1::2]
+    assert mask(sentence, fragile_spans(sentence, list)).text == "fly to x1 today"
+
+
 def test_a_stand_in_keeps_the_case_that_its_sentence_opens_with():
     assert (mask("Tom slept.", [(0, 3)]).text, mask("call Tom", [(5, 8)]).text) == ("X1 slept.", "call x1")
 
@@ -110,3 +119,11 @@ def test_a_steps_number_or_measure_ends_no_sentence(gap):
     steps = ["1. Heat the oven.", "2. Mix 1 tsp. flour and 2 Tbsp. milk.", "3. Bake it.", "Serve."]
     text = gap.join(steps)
     assert [text[start:end].strip() for start, end in pairwise([0, *sentence_ends(text)])] == steps
+
+
+@pytest.mark.parametrize("filler", [" ", "\r", "!", "a+"])
+def test_a_long_run_of_one_mark_is_read_whole(filler):
+    """Patterns that start again at each of its characters would take minutes."""
+    text = f"Zoë{filler * (99_000 // len(filler))}b"
+    masked = mask(text, fragile_spans(text, ascii_only))
+    assert "".join(split_sentences(text)) == masked.restore(masked.text) == text
