@@ -60,7 +60,7 @@ class GroupPipeline(Pipeline):
         # All inputs go through as one item, so that they can be sorted by length before they are batched.
         listed = [inputs] if is_one else list(inputs)
         if not reads_pictures:
-            _refuse_pictures(listed)
+            refuse_pictures(listed)
         defaults = dict(self._forward_params)
         if options.keys() & {"r", "preference"}:  # these two say one thing, so a call's own replace both defaults
             defaults |= {"r": None, "preference": None}
@@ -101,7 +101,7 @@ def _naming_device(device: Any) -> Iterator[None]:
         raise InputError(f"cannot use the device {device!r}: {error}") from error
 
 
-def _refuse_pictures(inputs: list[Any]) -> None:
+def refuse_pictures(inputs: list[Any]) -> None:
     """A paraphrase of a file's name would pass for a caption."""
     for number, value in enumerate(inputs, 1):
         is_file_name = isinstance(value, str) and names_picture(value) and isfile(value)  # noqa: PTH113

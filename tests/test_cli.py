@@ -1,6 +1,8 @@
 import json
+import shutil
 
 import pytest
+from huggingface_hub import constants
 from support import EXAMPLES, TEXTS, run_python
 
 import hf_pcmorl
@@ -46,7 +48,14 @@ def test_evaluate_agrees_with_generate_then_score(pcmorl, trained, tmp_path):
         (["generate", "photo.JPG"], "no such picture: photo.JPG"),
         (["generate", "--input", "absent.txt"], "no such file: absent.txt"),
         (["generate", "Hi", "--model", "./absent"], "no such model folder"),
-        (["generate", "Hi", "--device", "gpu"], "device"),
+        (["generate", "Hi", "--model", "./absent", "--device", "gpu"], "cannot use the device"),
+        (["generate", "Hi", "--model", "./absent", "--precision", "half"], "precision must be one of full, int8"),
+        (["generate", "Hi", "--model", "./absent", "--strategy", "best"], "strategy must be one of"),
+        (["generate", "Hi", "--model", "./absent", "--group-size", "51"], "from 1 to 50"),
+        (["generate", "Hi", "--model", "./absent", "--r", "2"], "r must be in [0, 1]"),
+        (["generate", "Hi", "--revision", "v1"], "--revision is for a model on the Hub"),
+        (["generate", "Hi", "--explode"], "--explode needs --output"),
+        (["generate", "Hi", "--output", "out.csv"], "--output needs --input"),
         (["evaluate", "--data", EXAMPLES, "--references-column", "gold"], "looked for gold"),
         (["evaluate", "--data", EXAMPLES, "--split", "validation"], "has no splits"),
         (["evaluate", "--data", EXAMPLES, "--r", "0,2"], "r must be in [0, 1]"),
@@ -59,6 +68,19 @@ def test_bad_input_gets_one_line(pcmorl, trained, capsys, arguments, cause):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert cause in printed.err
+
+
+def test_revision_names_the_commit_to_load(pcmorl, trained, tmp_path, monkeypatch):
+    repository = tmp_path / "cache" / "models--tester--paraphraser"
+    shutil.copytree(trained, repository / "snapshots" / ("1" * 40))
+    (repository / "refs").mkdir()
+    (repository / "refs" / "v1").write_text("1" * 40)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(repository.parent))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    line = ["generate", TEXTS[0], "--seed", 0, "--strategy", "top1", "--model"]
+    assert pcmorl(*line, "tester/paraphraser", "--revision", "v1") == pcmorl(*line, trained)
+    with pytest.raises(SystemExit, match="2"):
+        pcmorl(*line, "tester/paraphraser")
 
 
 def test_help_and_scores_import_no_torch(tmp_path):
