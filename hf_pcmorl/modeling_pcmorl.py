@@ -34,6 +34,7 @@ from .randomness import RowRandom
 from .saving import SavedModel
 
 if TYPE_CHECKING:
+    from .ngrams.idf import IDF
     from .rewards.meaning import Entailment
 
 IGNORED_LABEL = -100
@@ -294,6 +295,12 @@ class PCMORLModel(SavedModel):
         """Keep a `common_ngrams` table, which `strategy="select"` weighs n-grams by."""
         self.config.idf_size, self.config.idf_documents = len(table), documents
         self.idf = torch.as_tensor(table, device=self.device) if len(table) else None
+
+    def saved_idf(self) -> "IDF":
+        from .ngrams.idf import SavedIDF  # it brings numba
+
+        table = torch.zeros(0, 2, dtype=torch.long) if self.idf is None else self.idf.cpu()
+        return SavedIDF(table.numpy(), self.config.idf_documents)
 
     def freeze_pretrained(self) -> "PCMORLModel":
         """Under LoRA, leave trainable only what is saved."""

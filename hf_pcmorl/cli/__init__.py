@@ -7,6 +7,7 @@ import warnings
 import typer
 
 from ..errors import InputError, one_line_errors
+from .demo import demo
 from .evaluate import evaluate
 from .generate import generate
 from .reproduce import reproduce
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (generate, evaluate, score, reproduce):
+for command in (generate, evaluate, score, reproduce, demo):
     app.command()(command)
 
 

@@ -20,6 +20,8 @@ from ..quiet import quiet_transformers
 from .picture import Picture, as_picture, require_files
 
 _MOST_ASPECT = 50  # a processor scales the short side up, so a thin strip would become huge
+# Not all that Pillow knows: it hands PostScript, which is a program, to Ghostscript.
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "AVIF", "TIFF", "JPEG2000")
 
 
 def open_picture(source: Any) -> Image.Image:
@@ -28,7 +30,8 @@ def open_picture(source: Any) -> Image.Image:
     require_files([picture])
     content: Any = io.BytesIO(picture.content) if isinstance(picture.content, bytes) else picture.content
     try:
-        with nullcontext(content) if isinstance(content, Image.Image) else Image.open(content) as opened:
+        is_open = isinstance(content, Image.Image)
+        with nullcontext(content) if is_open else Image.open(content, formats=_FORMATS) as opened:
             image = ImageOps.exif_transpose(opened)
     except UnidentifiedImageError:
         raise InputError(f"cannot read {picture.label}: it is damaged, or in no known picture format") from None

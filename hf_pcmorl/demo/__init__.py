@@ -1,0 +1,1 @@
+"""`pcmorl demo`: a page and a JSON endpoint for trying models."""
