@@ -12,11 +12,15 @@ from ..paraphrasing import generate_groups
 from ..pipelines import pipeline
 from ..trainers.checkpoints import OutputFolder, read_state
 from ..trainers.launch import train_mle, train_rl, train_teacher
-from ..trainers.parsing import as_flags
+from ..trainers.mle import MLEArguments
+from ..trainers.parsing import as_flags, parse_arguments
+from ..trainers.rl import RLArguments
+from ..trainers.teacher import TeacherArguments
 from .folder import TableFolder, write_json
 from .plan import Decoding, Fields, Model
 
 _TRAINERS = {"mle": train_mle, "rl": train_rl, "teacher": train_teacher}
+_ARGUMENTS: dict[str, Any] = {"mle": MLEArguments, "rl": RLArguments, "teacher": TeacherArguments}
 
 
 class Job(NamedTuple):
@@ -41,6 +45,9 @@ class Job(NamedTuple):
             teacher = f"teacher:{folder.model(model.teacher, seed)}"
             fields["rewards"] = [teacher if reward == "teacher" else reward for reward in fields["rewards"]]
         return as_flags(fields)
+
+    def parsed(self) -> tuple[Any, Fields]:
+        return parse_arguments(_ARGUMENTS[self.model.stage], self.flags)
 
     def run(self) -> None:
         """All that it prints goes to the row's log, since other rows run beside it."""

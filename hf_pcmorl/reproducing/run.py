@@ -13,10 +13,6 @@ from ..errors import InputError
 from ..machine import machine
 from ..metrics.actions import Lexicon
 from ..metrics.coco_kit import ptb_tokens
-from ..trainers.mle import MLEArguments
-from ..trainers.parsing import parse_arguments
-from ..trainers.rl import RLArguments
-from ..trainers.teacher import TeacherArguments
 from .folder import DATA, TableFolder, write_json
 from .job import Job
 from .plan import Model, Table
@@ -25,8 +21,6 @@ from .report import markdown, table_report
 from .scoring import add_bertscores, score_outputs
 from .splits import Splits, checked_splits
 from .workers import run_jobs, worker_gpus
-
-_ARGUMENTS = {"mle": MLEArguments, "rl": RLArguments, "teacher": TeacherArguments}
 
 
 class Scoring(NamedTuple):
@@ -83,7 +77,7 @@ def _jobs(table: Table, models: Sequence[Model], seeds: int, folder: TableFolder
         for model in models
     ]
     for job in jobs[: len(models)]:  # a misspelt field is refused now, and not when its row's turn comes
-        parse_arguments(_ARGUMENTS[job.model.stage], job.flags)
+        job.parsed()
     return jobs
 
 

@@ -54,6 +54,8 @@ def checked_splits(table: str, data: Path, reading: Reading, limit: int | None, 
     train, validation, test = (found[split].rows for split in _SPLIT_FILES)
     if len(test) == 1:  # as in a published set's sample. CIDEr cannot score a lone row.
         test, record["test"]["rows_borrowed_from_validation"] = [*test, validation[0]], 1
+    if len(validation) == 1:
+        validation = [*validation, train[-1]]
     test = seeded_subset(test, limit or len(test), seed=0)
     record["test"]["rows_scored"] = len(test)
     flags = {"train_file": files["train"], "image_dir": reading.image_dir, "features": reading.features}

@@ -13,11 +13,18 @@ SIZES = ("small", "full")
 
 # Where our defaults depart from the first paper's method, and not merely from its size and schedule.
 _METHOD = {
-    "mle": ("free_nats", "kl_weight", "latent_dropout", "spread_latents", "faithful_scale", "diverse_scale"),
+    "mle": (
+        "free_nats",
+        "kl_weight",
+        "latent_dropout",
+        "spread_latents",
+        "faithful_scale",
+        "diverse_scale",
+        "condition_on_preference",
+    ),
     "rl": ("beta", "reward_copies", "temperature", "mle_weight"),
 }
-_METHOD["mle"] += ("condition_on_preference",)
-_OF_THE_TASK = ("task", "sigma_slope", "alpha")
+_OF_THE_TASK = ("task", "sigma_slope", "alpha", "both_directions")
 # A small run validates at its start and its end alone, to spend its minutes on training.
 _BRIEF_VALIDATION = {"save_steps": 100_000, "max_validation_rows": 200, "validation_r": [0.0, 0.9]}
 _BASELINES = {
@@ -34,37 +41,19 @@ class _Task(NamedTuple):
     rl_config: str
     rows: int  # of the paper's training data
     references: int
-    small_mle: Fields
-    small_rl: Fields
     full_step_seconds: tuple[float, float]  # MLE and RL on two cores, from benchmarks/paper_steps.py
-    paces: dict[str, float]  # small steps that a backbone takes in the time of X-LAN's one
 
 
 _TASKS = {
-    "quora": _Task("paper_mle", "paper_quora_rl", 116_263, 1, {"max_steps": 600}, {"max_steps": 200}, (2.4, 20), {}),
-    "coco_paraphrase": _Task(
-        "paper_mle",
-        "paper_coco_paraphrase_rl",
-        78_733,
-        4,
-        {"max_steps": 600},
-        {"max_steps": 200, "both_directions": False},
-        (2.4, 16),
-        {},
-    ),
-    "coco_caption": _Task(
-        "paper_coco_caption_mle",
-        "paper_coco_caption_rl",
-        113_287,
-        5,
-        {"max_steps": 600, "vocab_size": 3000},
-        {"max_steps": 200},
-        (3.8, 29),
-        {},
-    ),
+    "quora": _Task("paper_mle", "paper_quora_rl", 116_263, 1, (2.4, 20)),
+    "coco_paraphrase": _Task("paper_mle", "paper_coco_paraphrase_rl", 78_733, 4, (2.4, 16)),
+    "coco_caption": _Task("paper_coco_caption_mle", "paper_coco_caption_rl", 113_287, 5, (3.8, 29)),
+    "flickr8k": _Task("paper_coco_caption_mle", "paper_coco_caption_rl", 6000, 5, (3.8, 29)),
 }
-_TASKS["flickr8k"] = _TASKS["coco_caption"]._replace(rows=6000)
 _SMALL_SECONDS = 240  # for each stage, on one core
+_SMALL = {"mle": {"max_steps": 550, "batch_size": 64, "warmup_steps": 50}, "rl": {"max_steps": 170}}
+_SMALL_STEPS = {"mle_lstm_attention": 810, "mle_transformer": 520, "mle_xlan": 635}  # which take as long as PACVAE's
+_SMALL_FREE_NATS = 2  # under the paper's KL term, so short a run learns to ignore its latent
 
 
 def build_table(name: str, size: str, overrides: dict[str, Fields]) -> Table:
@@ -79,25 +68,27 @@ def _config(name: str) -> Fields:
     return yaml.safe_load(shipped_config(name).read_bytes())
 
 
-def _paper_and_ours(stage: str, config: str, small: Fields | None) -> tuple[Fields, Fields]:
+def _paper_and_ours(stage: str, config: str, is_small: bool) -> tuple[Fields, Fields]:
     """The fields of the paper's method and of our defaults, for one size of model and one schedule."""
     paper, method = _config(config), _METHOD[stage]
-    if small is None:
+    if not is_small:
         return paper, {name: value for name, value in paper.items() if name not in method}
-    ours = {name: paper[name] for name in _OF_THE_TASK if name in paper} | _BRIEF_VALIDATION | small
+    ours = {name: paper[name] for name in _OF_THE_TASK if name in paper} | _BRIEF_VALIDATION | _SMALL[stage]
     return ours | {name: paper[name] for name in method}, ours
 
 
 def _first_papers(name: str, size: str) -> Table:
     task, is_small = _TASKS[name], size == "small"
-    mle, our_mle = _paper_and_ours("mle", task.mle_config, task.small_mle if is_small else None)
-    rl, our_rl = _paper_and_ours("rl", task.rl_config, task.small_rl if is_small else None)
+    mle, our_mle = _paper_and_ours("mle", task.mle_config, is_small)
+    rl, our_rl = _paper_and_ours("rl", task.rl_config, is_small)
+    if is_small:
+        mle["free_nats"] = _SMALL_FREE_NATS
 
     def model(name: str, label: str, fields: Fields, start: str | None = None, **more: object) -> Model:
         stage, examples = ("rl", task.rows) if start else ("mle", task.rows * task.references)
         step_seconds = task.full_step_seconds[stage == "rl"]
         if is_small:
-            fields = fields | {"max_steps": round(fields["max_steps"] * task.paces.get(name, 1))}
+            fields = fields | {"max_steps": _SMALL_STEPS.get(name, fields["max_steps"])}
             step_seconds = _SMALL_SECONDS / fields["max_steps"]
         return Model(name, label, stage, fields, examples, step_seconds, start, **more)  # type: ignore[arg-type]
 
