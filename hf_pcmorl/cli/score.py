@@ -26,6 +26,7 @@ def score(
     output_dir: Annotated[Path | None, Option(help="For the JSON and the plot. Default: a new folder.")] = None,
     source_column: options.SourceColumn = None,
     references_column: options.ReferencesColumn = None,
+    label_column: Annotated[str | None, Option(help="Leave out the data's rows that have 0 in this column.")] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Score and compare any systems' outputs. Several points also give a plot and paired differences."""
@@ -37,7 +38,9 @@ def score(
     from ..metrics.scores import Scorer
 
     files = _named(predictions)
-    known = read_data(data, Reading(source_column, references_column, task=task, split=split))
+    known = read_data(
+        data, Reading(source_column, references_column, task=task, split=split, label_column=label_column)
+    )
     # Scored as captions, paraphrases would have their own source among their references.
     if task == "auto" and known.has_pictures and any(answers_texts(path, known) for path in files.values()):
         known = as_paraphrases(str(data), known)

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ..errors import InputError, some_of
 from ..pictures.picture import Picture, names_picture
+from .columns import id_text
 from .delimited import MOST_LINES_ABOVE_HEADER
 from .picture_rows import Places
 from .rows import Data, Row
@@ -17,6 +18,7 @@ from .tables import TABLE_FORMATS, format_of, read_lines, read_records
 _KARPATHY_SPLITS = {"train": "train", "restval": "train", "val": "validation", "test": "test"}
 _FLICKR_LISTS = {"trainimages.txt": "train", "devimages.txt": "validation", "testimages.txt": "test"}
 _TOKEN_LINE = re.compile(r'\s*"?([^\s"]+\.(?:jpe?g|png)[^\s"]*)#\d+"?(?:[\s,;]+([^\t]*))?', re.IGNORECASE)
+_WRONG_TYPE = "a caption is not text, or an entry is not an object"
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')  # as a spreadsheet saves a cell
 _TOKENISED_GAP = re.compile(r"\s(?=[.,;:!?]+(?:\s|$)|'s\b)")
 
@@ -38,9 +40,12 @@ def published_set(path: Path, places: Places) -> dict[str, Data] | None:
         if not (document and isinstance(images, list) and images and isinstance(images[0], dict)):
             return None
         try:
-            entries = _karpathy(images) if "split" in images[0] else _coco(images, document.cells.get("annotations"))
+            entries = (
+                _karpathy(images) if "split" in images[0] else _coco(path, images, document.cells.get("annotations"))
+            )
         except (KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is neither COCO's captions nor Karpathy's splits: {error!r}") from None
+            cause = f"{error} is a missing field or an unknown split" if isinstance(error, KeyError) else _WRONG_TYPE
+            raise InputError(f"{path} is neither COCO's captions nor Karpathy's splits: {cause}") from None
     elif format_of(path) in TABLE_FORMATS or not (entries := _flickr(path)):
         return None
     return _splits(
@@ -58,11 +63,13 @@ def _splits(entries: Iterable[Entry], folder: Path) -> dict[str, Data]:
     return dict(splits)
 
 
-def _coco(images: list[Any], annotations: list[Any] | None) -> list[Entry]:
-    entries = {image["id"]: Entry("", str(image["id"]), image["file_name"], []) for image in images}
+def _coco(path: Path, images: list[Any], annotations: list[Any] | None) -> list[Entry]:
+    entries = {image["id"]: Entry("", id_text(image["id"]), image["file_name"], []) for image in images}
     for annotation in annotations or []:
         if entry := entries.get(annotation["image_id"]):
             entry.captions.append(annotation["caption"].strip())
+    if orphans := len(annotations or []) - sum(len(entry.captions) for entry in entries.values()):
+        print(f"{path}: left out {orphans} captions of pictures that it does not list", file=sys.stderr)
     return list(entries.values())
 
 
@@ -70,7 +77,7 @@ def _karpathy(images: list[Any]) -> list[Entry]:
     return [
         Entry(
             _KARPATHY_SPLITS[image["split"]],
-            str(image.get("cocoid", image["filename"])),
+            id_text(image.get("cocoid", image["filename"])),
             Path(image.get("filepath", ""), image["filename"]).as_posix(),
             [sentence["raw"].strip() for sentence in image["sentences"]],
         )
@@ -99,6 +106,7 @@ def _flickr(path: Path) -> list[Entry]:
         names = [(split, line.strip()) for split, listing in lists for line in read_lines(listing) if line.strip()]
     else:
         names = [("", name) for name in captions if names_picture(name)]
-        for name in captions.keys() - {name for _, name in names}:  # the published file has one
-            print(f"{path}: left out {name}, which is no picture's name", file=sys.stderr)
+    if others := sorted(captions.keys() - {name for _, name in names}):  # the published file has some
+        cause = "no split lists" if lists else "name no picture"
+        print(f"{path}: left out the keys that {cause}, {len(others)} in all: {some_of(others, 2)}", file=sys.stderr)
     return [Entry(split, name, name, captions[name]) for split, name in names]

@@ -9,8 +9,14 @@ from typing import Any
 from ..errors import InputError
 from .records import COLUMN_ADVICE, Record, column_key
 
-SOURCE_KEYS = ("source", "question1", "sentence1", "text1", "anchor", "input", "text", "sentence", "question")
-REFERENCE_KEYS = ("reference", "paraphrase", "question2", "sentence2", "text2", "positive", "target", "output")
+SOURCE_KEYS = (
+    *("source", "question1", "sentence1", "text1", "anchor", "input", "text", "sentence", "question"),
+    *("inputtext", "sourcetext", "original", "src", "utterance", "query"),
+)
+REFERENCE_KEYS = (
+    *("reference", "paraphrase", "question2", "sentence2", "text2", "positive", "target", "output"),
+    *("targettext", "outputtext", "tgt"),
+)
 PICTURE_KEYS = ("image", "features", "filename", "imagepath", "imagename")
 CAPTION_KEYS = ("reference", "caption", "text", "sentence", "target", "output")
 
@@ -20,9 +26,14 @@ def keys_for(named: str | None, usual: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def id_of(record: Record) -> str | None:
-    """The record's id, if it has one. A spreadsheet's 7.0 is 7."""
+    """The record's id, if it has one."""
     value = next((record.cells[key] for key in ("imageid", "id") if record.cells.get(key) not in (None, "")), None)
-    return None if value is None else str(value).strip().removesuffix(".0")
+    return None if value is None else id_text(value)
+
+
+def id_text(value: Any) -> str:
+    """A spreadsheet's 7.0 is 7."""
+    return str(value).strip().removesuffix(".0")
 
 
 @lru_cache(maxsize=64)
@@ -35,7 +46,7 @@ def family(columns: tuple[str, ...], keys: tuple[str, ...]) -> list[str]:
 
 
 def missing(record: Record, keys: tuple[str, ...], what: str) -> InputError:
-    wanted, found = ", ".join(keys), ", ".join(record.cells)
+    wanted, found = ", ".join(keys), ", ".join(record.columns)
     return InputError(f"{record.place}: no column of {what}; looked for {wanted}, and found {found}; {COLUMN_ADVICE}")
 
 

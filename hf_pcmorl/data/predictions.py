@@ -92,7 +92,7 @@ def _places(records: list[Record], given: Sequence[Hashable], known: Sequence[Ha
     places, seen = [], Counter[Hashable]()
     for record, key in zip(records, given, strict=True):
         if key not in rows:
-            raise InputError(f"{record.place}: no row of the data has the {what} {key!r:.60}")
+            raise InputError(f"{record.place}: no row of the data has the {what} {record.cells.get(what, key)!r:.60}")
         if 1 < len(rows[key]) <= seen[key]:
             raise InputError(f"{record.place}: {len(rows[key])} rows have the {what} {key!r:.60}, and this is one more")
         places.append(rows[key][seen[key] % len(rows[key])])

@@ -1,36 +1,28 @@
 """Rows and inputs, from whichever files and columns hold them. `docs/data.md` lists the forms."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..errors import InputError, require_choice
+from ..pictures.picture import PICTURE_SUFFIXES
 from .caption_sets import published_set
-from .columns import (
-    CAPTION_KEYS,
-    PICTURE_KEYS,
-    REFERENCE_KEYS,
-    SOURCE_KEYS,
-    family,
-    id_of,
-    keys_for,
-    missing,
-    source_of,
-    texts_of,
-)
+from .columns import CAPTION_KEYS, PICTURE_KEYS, REFERENCE_KEYS, SOURCE_KEYS, family, keys_for, source_of
+from .data_sets import DataSet, Split, is_saved
 from .delimited import possible_headers
 from .picture_rows import Places, as_paraphrases, folder_of_pictures, picture_column, picture_rows, with_features
 from .recipes import DIRECTION_KEYS, is_recipe, recipe_rows
 from .records import Record
 from .rows import Data, Row
-from .tables import read_records
+from .tables import TABLE_FORMATS, format_of, read_records
+from .text_rows import ALL_TEXTS_KEY, text_rows, with_sets_unpacked, without_negatives
+
+Part = TypeVar("Part")
 
 WHOLE = "all"  # the one split of a file that has none
-_ALL_TEXTS_KEY = "set"  # a list whose first text is the source
-_HEADER_KEYS = (*SOURCE_KEYS, _ALL_TEXTS_KEY, *PICTURE_KEYS, "ingredients")
-_DUPLICATE_LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+_HEADER_KEYS = (*SOURCE_KEYS, ALL_TEXTS_KEY, *PICTURE_KEYS, "ingredients")
 _SPLIT_FOLDERS = {"train": ("train",), "validation": ("validation", "valid", "val", "dev"), "test": ("test",)}
 
 
@@ -44,53 +36,73 @@ class Reading(NamedTuple):
     image_dir: str | Path | None = None
     features: str | Path | None = None
     split: str | None = None  # asked for by name, so the data must have it
+    label_column: str | None = None  # rows whose label is 0 are left out; without it, only is_duplicate does that
+    dataset_config_name: str | None = None  # these three are for a data set; NAME:CONFIG@REVISION gives two of them
+    revision: str | None = None
+    token: str | bool | None = None  # by default, HF_TOKEN or the saved login
 
 
 def read_rows(path: str | Path, reading: Reading = Reading()) -> list[Row]:  # noqa: B008 (it is immutable)
     return read_data(path, reading).rows
 
 
-def input_records(path: str | Path, source_column: str | None = None) -> Iterator[Record]:
+def input_records(
+    path: str | Path,
+    source_column: str | None = None,
+    reading: Reading = Reading(),  # noqa: B008
+) -> Iterator[Record]:
     """Every row of a file of inputs with all its columns, in order, one at a time and in constant memory.
 
     `record.columns` has the file's own names and values: strings from delimited text, and exact typed values from
     JSON and Parquet. Plain text has the one column `source`. `record.number` is the line. A row whose text is empty
     is yielded, and no label filters; blank lines and rows with nothing in any cell of delimited text are not rows.
     The text is `record.cells[source_key(record, keys_for(source_column, SOURCE_KEYS))]`.
-    A fault in the file raises `InputError` when its line is reached.
+    A fault in the file raises `InputError` when its line is reached. `path` may name a data set, whose split,
+    revision and token come from `reading`.
     """
-    return read_records(Path(path), keys_for(source_column, _HEADER_KEYS), None if source_column else _is_plain)
+    reading = reading._replace(source_column=source_column, references_column=None, needs_references=False)
+    if data_set := data_set_at(path):
+        records = _chosen(str(path), _data_set_records(data_set, reading), reading, "test")()
+    else:
+        records = _file_records(Path(path), reading)
+    return with_sets_unpacked(records, source_column)
 
 
-def read_sources(path: str | Path, source_column: str | None = None) -> list[str]:
+def read_sources(path: str | Path, source_column: str | None = None, reading: Reading = Reading()) -> list[str]:  # noqa: B008
     """The texts of a table's source column, or the lines of a plain text file that are not blank."""
-    sources = [source_of(record, keys_for(source_column, SOURCE_KEYS)) for record in input_records(path, source_column)]
-    if not sources:
+    keys = keys_for(source_column, SOURCE_KEYS)
+    if not (sources := [source_of(record, keys) for record in input_records(path, source_column, reading)]):
         raise InputError(f"{path} has no rows")
     return sources
 
 
 def read_inputs(path: Path, reading: Reading) -> Data:
     """What to generate for. Of a table of texts, that is every source, whatever its other columns hold."""
-    if reading.task != "paraphrase" or reading.split or path.is_dir() or published_set(path, Places(path, None)):
+    is_table = data_set_at(path) or not (reading.split or path.is_dir() or published_set(path, Places(path, None)))
+    if reading.task != "paraphrase" or not is_table:
         return read_data(path, reading)
-    sources = read_sources(path, reading.source_column)
+    sources = read_sources(path, reading.source_column, reading)
     return Data([Row(source, []) for source in sources], [str(number + 1) for number in range(len(sources))])
 
 
 def read_data(path: str | Path, reading: Reading, split: str = "test") -> Data:
-    """All of a file, or its `split` if it has several."""
+    """All of a file, a folder or a data set, or its `split` if it has several."""
     return take_split(str(path), read_splits(Path(path), reading), reading, split)
+
+
+def _chosen(name: str, splits: Mapping[str, Part], reading: Reading, split: str) -> Part:
+    if reading.split and WHOLE in splits:
+        raise InputError(f"{name} has no splits, so none is named {reading.split}: leave out --split")
+    split = WHOLE if WHOLE in splits else reading.split or split
+    if split not in splits:
+        raise InputError(f"{name} has no {split} split, only {', '.join(splits)}")
+    return splits[split]
 
 
 def take_split(name: str, splits: Mapping[str, Data], reading: Reading, split: str) -> Data:
     """One of `splits`, as the task reads it."""
     require_choice("task", reading.task, ["auto", "caption", "paraphrase", "recipe"])
-    if reading.split and WHOLE in splits:
-        raise InputError(f"{name} has no splits, so none is named {reading.split}: leave out --split")
-    split = reading.split or split
-    if (data := splits.get(WHOLE) or splits.get(split)) is None:
-        raise InputError(f"{name} has no {split} split, only {', '.join(splits)}")
+    data = _chosen(name, splits, reading, split)
     if not data.rows:
         raise InputError(f"{name} has no rows")
     if data.has_pictures and reading.task == "recipe":
@@ -106,26 +118,80 @@ def take_split(name: str, splits: Mapping[str, Data], reading: Reading, split: s
     return with_features(data, Path(reading.features)) if reading.features else data
 
 
-def read_splits(path: Path, reading: Reading) -> dict[str, Data]:
+def read_splits(path: Path, reading: Reading) -> Mapping[str, Data]:
+    if data_set := data_set_at(path):
+        return data_set_splits(data_set, reading)
     if path.is_dir():
         return _folder_splits(path, reading)
     places = Places(path, reading.image_dir)
     if published := published_set(path, places):
         return {name or WHOLE: data for name, data in published.items()}
+    return {WHOLE: _data_from(str(path), _file_records(path, reading), reading, places)}
+
+
+def _file_records(path: Path, reading: Reading) -> Iterator[Record]:
     is_table = reading.needs_references or reading.source_column or reading.references_column
-    records = read_records(path, keys_for(reading.source_column, _HEADER_KEYS), None if is_table else _is_plain)
-    return {WHOLE: data_from(str(path), records, reading, places)}
+    return read_records(path, keys_for(reading.source_column, _HEADER_KEYS), None if is_table else _is_plain)
 
 
-def _folder_splits(folder: Path, reading: Reading) -> dict[str, Data]:
+def data_set_at(path: str | Path) -> DataSet | None:
+    """The data set that a path names, unless it names a file, a folder of pictures or nothing."""
+    data_set = DataSet.spelt(Path(path).as_posix())
+    if not (folder := Path(data_set.name)).is_dir():
+        return data_set if data_set.could_be_on_hub else None
+    inside = (path for part in (folder, *_split_folders(folder).values()) for path in part.iterdir())
+    if any(_is_metadata(path) or path.suffix.lower() in PICTURE_SUFFIXES for path in inside):
+        return None
+    return data_set if is_saved(folder) or any(format_of(path) in TABLE_FORMATS for path in folder.rglob("*")) else None
+
+
+def data_set_splits(data_set: DataSet, reading: Reading) -> Mapping[str, Data]:
+    places, splits = Places(Path(data_set.name, "data"), reading.image_dir), _data_set_records(data_set, reading)
+    return _ReadWhenUsed(splits, lambda records: _data_from(data_set.name, records, reading, places))
+
+
+def _data_set_records(data_set: DataSet, reading: Reading) -> dict[str, Split]:
+    config, revision = data_set.config or reading.dataset_config_name, data_set.revision or reading.revision
+    splits = DataSet(data_set.name, config, revision, reading.token).splits(partial(_file_records, reading=reading))
+    # "train" is also what datasets calls data that nobody has split.
+    return {WHOLE: splits["train"]} if list(splits) == ["train"] and not reading.split else splits
+
+
+class _ReadWhenUsed(Mapping[str, Data]):
+    """A split that nobody asks for may be huge, or have its references withheld."""
+
+    def __init__(self, splits: Mapping[str, Split], read: Callable[[Iterator[Record]], Data]) -> None:
+        self._splits, self._read = splits, read
+
+    def __getitem__(self, split: str) -> Data:
+        return self._read(self._splits[split]())
+
+    def __contains__(self, split: object) -> bool:
+        return split in self._splits
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._splits)
+
+    def __len__(self) -> int:
+        return len(self._splits)
+
+
+def _folder_splits(folder: Path, reading: Reading) -> Mapping[str, Data]:
     """An image folder: pictures with a metadata file, or a folder of those for each split."""
-    inside = {path.name.lower(): path for path in sorted(folder.iterdir())}
-    if metadata := [path for name, path in inside.items() if name.startswith("metadata.")]:
+    if metadata := [path for path in sorted(folder.iterdir()) if _is_metadata(path)]:
         return read_splits(metadata[0], reading)
-    parts = {split: inside[name] for split, names in _SPLIT_FOLDERS.items() for name in names if name in inside}
-    if parts:
+    if parts := _split_folders(folder):
         return {split: read_splits(part, reading)[WHOLE] for split, part in parts.items()}
     return {WHOLE: folder_of_pictures(folder)}
+
+
+def _is_metadata(path: Path) -> bool:
+    return path.name.lower().startswith("metadata.")
+
+
+def _split_folders(folder: Path) -> dict[str, Path]:
+    inside = {path.name.lower(): path for path in sorted(folder.iterdir()) if path.is_dir()}
+    return {split: inside[name] for split, names in _SPLIT_FOLDERS.items() for name in names if name in inside}
 
 
 def _is_plain(lines: list[str]) -> bool:
@@ -137,54 +203,14 @@ def _is_plain(lines: list[str]) -> bool:
     )
 
 
-def data_from(name: str, records: Iterable[Record], reading: Reading, places: Places) -> Data:
-    """The first record says whether these are pictures or texts."""
+def _data_from(name: str, records: Iterable[Record], reading: Reading, places: Places) -> Data:
+    """The first record says whether these are recipes, pictures or texts."""
     records = iter(records)
     if (first := next(records, None)) is None:
         return Data([], [])
+    records = without_negatives(name, chain([first], records), reading.label_column)
     if is_recipe(first) and not reading.source_column:
-        keys = keys_for(reading.references_column, DIRECTION_KEYS)
-        return recipe_rows(chain([first], records), keys, reading.needs_references)
+        return recipe_rows(records, keys_for(reading.references_column, DIRECTION_KEYS), reading.needs_references)
     if column := picture_column(first, reading.source_column, reading.task == "caption"):
-        return picture_rows(chain([first], records), column, reading.references_column, places)
-    return _text_rows(name, chain([first], records), reading)
-
-
-def _text_rows(name: str, records: Iterable[Record], reading: Reading) -> Data:
-    """Each record's source and references. Pairs whose `is_duplicate` is 0 are left out, and counted on stderr."""
-    source_keys = keys_for(reading.source_column, SOURCE_KEYS)
-    reference_keys = keys_for(reading.references_column, REFERENCE_KEYS)
-    rows: list[Row] = []
-    ids: list[str] = []
-    left_out, unlabelled, labelled = 0, None, False
-    for record in records:
-        if not _is_duplicate(record):
-            left_out += 1
-            continue
-        ids.append(id_of(record) or str(len(ids) + 1))
-        if _ALL_TEXTS_KEY in record.cells and not family(tuple(record.cells), source_keys):
-            source, *references = texts_of(record, (_ALL_TEXTS_KEY,), "texts") or [""]
-        elif reading.needs_references or reading.references_column or family(tuple(record.cells), reference_keys):
-            source, references = source_of(record, source_keys), texts_of(record, reference_keys, "references")
-        else:
-            rows.append(Row(source_of(record, source_keys), []))
-            unlabelled = unlabelled or record
-            continue
-        labelled = True
-        if not source or not any(references):
-            raise InputError(f"{record.place}: the {'reference' if source else 'source'} is empty")
-        rows.append(Row(source, [text for text in references if text]))
-    if unlabelled and labelled:
-        raise missing(unlabelled, reference_keys, "references")
-    if unlabelled and len(unlabelled.cells) > 1:
-        print(f"{name}: no column of references among {', '.join(unlabelled.cells)}; using none", file=sys.stderr)
-    if left_out:
-        print(f"{name}: left out {left_out} pairs whose is_duplicate is 0, and kept {len(rows)}", file=sys.stderr)
-    return Data(rows, ids)
-
-
-def _is_duplicate(record: Record) -> bool:
-    label = str(record.cells.get("isduplicate", 1)).strip().lower().replace(",", ".")
-    if label not in _DUPLICATE_LABELS:
-        raise InputError(f"{record.place}: is_duplicate must be 0 or 1, got {record.cells['isduplicate']!r:.60}")
-    return _DUPLICATE_LABELS[label]
+        return picture_rows(records, column, reading.references_column, places)
+    return text_rows(name, records, reading.source_column, reading.references_column, reading.needs_references)

@@ -1,6 +1,7 @@
 """One row of any table, and how its columns' names are matched."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -20,6 +21,10 @@ class Record(NamedTuple):
         if not isinstance(columns, dict):
             raise InputError(f"{place}: expected an object with named fields, got {columns!r:.60}")
         return cls(place, number, columns, {column_key(name): cell for name, cell in columns.items()})
+
+
+def numbered_records(name: str, rows: Iterable[dict[str, Any]]) -> Iterator[Record]:
+    return (Record.of(row, f"{name}, row {number}", number) for number, row in enumerate(rows, 1))
 
 
 @lru_cache(maxsize=256)  # every record repeats the same few names

@@ -1,9 +1,13 @@
-"""Files and Hub data sets as records, one at a time, each with the place to name when it is at fault."""
+"""Files as records, one at a time, each with the place to name when it is at fault."""
+
+# These readers stand in for the loaders of `datasets`, which cannot name a line, and which change or refuse rows:
+# CSV makes NA a null and 007 a number, and joins rows at a stray quote; JSON makes dates of texts and numbers of
+# ids; Parquet refuses a file with a UUID or a map column.
 
 import gzip
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
@@ -15,10 +19,11 @@ import yaml
 from ..errors import InputError
 from .delimited import MOST_LINES_ABOVE_HEADER, delimited_records
 from .json_records import json_records
-from .records import Record
+from .records import Record, numbered_records
 
 JSON_FORMATS = ("json", "jsonl", "ndjson")
 TABLE_FORMATS = (*JSON_FORMATS, "csv", "tsv", "parquet")
+_WORKBOOK_FORMATS = ("xlsx", "xls", "ods", "numbers")
 _JSON_PIECE = 2**16  # characters: an array is often one line
 _PARQUET_BATCH = 256
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -56,12 +61,26 @@ def read_lines(path: Path) -> list[str]:
     return list(_lines(path))
 
 
+class _SettingsLoader(yaml.SafeLoader):
+    """YAML 1.2's reading of two things on which PyYAML is silent: a repeated field, and a number such as 1e-4."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [name.value for name, _ in node.value]
+        for at, (name, _) in enumerate(node.value):
+            if name.value in names[:at]:
+                raise yaml.YAMLError(f"line {name.start_mark.line + 1} sets {name.value} again")
+        return super().construct_mapping(node, deep)
+
+
+_SettingsLoader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+\.?\d*[eE][-+]?\d+$"), None)
+
+
 def read_settings(path: Path) -> dict[str, Any]:
     """The fields of a YAML file."""
     if not path.is_file():
         raise InputError(f"no such config file: {path}")
     try:
-        settings = yaml.safe_load(path.read_bytes()) or {}
+        settings = yaml.load(path.read_bytes(), _SettingsLoader) or {}
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(settings, dict):
@@ -69,24 +88,12 @@ def read_settings(path: Path) -> dict[str, Any]:
     return settings
 
 
-def dataset_records(name: str, config_name: str | None) -> dict[str, Iterator[Record]]:
-    """The records of each split of a data set on the Hub or in a folder."""
-    from datasets import Image, load_dataset
-
-    try:
-        splits = load_dataset(name, config_name)
-    except Exception as error:  # datasets raises its own errors, its HTTP library's and ValueError
-        raise InputError(f"cannot load the data set {name}: {error}") from error
-    for split, rows in splits.items():
-        for column in (column for column, kind in rows.features.items() if isinstance(kind, Image)):
-            splits[split] = splits[split].cast_column(column, Image(decode=False))  # files and bytes, not pixels
-    return {split: _numbered(f"{name} ({split})", rows) for split, rows in splits.items()}
-
-
 @contextmanager
 def _opened(path: Path, mode: str, **decoding: Any) -> Iterator[IO[Any]]:
     if not path.exists() or path.is_dir():
         raise InputError(f"no such file: {path}")
+    if format_of(path) in _WORKBOOK_FORMATS:
+        raise InputError(f"{path} is a workbook: save its sheet as CSV UTF-8")
     opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, mode, **decoding) as file:
@@ -104,13 +111,9 @@ def _lines(path: Path, longest: int = -1) -> Iterator[str]:
             if not line.isascii() and _UNDECODED.search(line):
                 raise InputError(f"{path}, line {number}: this is not UTF-8; save the file as UTF-8 text")
             if "\0" in line:
-                raise InputError(f"{path} holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text")
+                raise InputError(f"{path}, line {number}: NUL bytes, as in UTF-16; save the file as UTF-8 text")
             number += line.endswith("\n")
             yield line
-
-
-def _numbered(name: str, rows: Iterable[dict[str, Any]]) -> Iterator[Record]:
-    return (Record.of(row, f"{name}, row {number}", number) for number, row in enumerate(rows, 1))
 
 
 def _parquet_records(path: Path) -> Iterator[Record]:
@@ -120,6 +123,6 @@ def _parquet_records(path: Path) -> Iterator[Record]:
         try:
             table = parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
             batches = table.iter_batches(_PARQUET_BATCH, use_threads=False)
-            yield from _numbered(str(path), (row for batch in batches for row in batch.to_pylist()))
-        except ArrowException as error:
-            raise InputError(f"{path} is not a Parquet file: {error}") from None
+            yield from numbered_records(str(path), (row for batch in batches for row in batch.to_pylist()))
+        except (ArrowException, OSError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} is not a Parquet file, or is damaged: {error}") from None

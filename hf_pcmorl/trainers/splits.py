@@ -4,9 +4,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..data import readers
-from ..data.picture_rows import Places
+from ..data.data_sets import DataSet
 from ..data.rows import Row, hold_out, seeded_subset
-from ..data.tables import dataset_records
 from .arguments import TrainingArguments
 
 _MOST_HELD_OUT = 0.1
@@ -25,12 +24,8 @@ def read_splits(arguments: TrainingArguments, reading: readers.Reading) -> Split
         name = str(arguments.train_file)
         splits = readers.read_splits(Path(name), reading)
     else:
-        places, found = (
-            Places(Path(name, "data"), reading.image_dir),
-            dataset_records(name, arguments.dataset_config_name),
-        )
-        used = [split for split in found if split in ("train", "validation")] or list(found)
-        splits = {split: readers.data_from(name, found[split], reading, places) for split in used}
+        own = reading._replace(dataset_config_name=arguments.dataset_config_name)
+        splits = readers.data_set_splits(DataSet.spelt(name), own)
     data = readers.take_split(name, splits, reading, "train")
     train, reading = data.rows, reading._replace(task="caption" if data.has_pictures else "paraphrase")
     numbers = {id(row): number for number, row in enumerate(train, 1)}
