@@ -17,7 +17,7 @@ from hf_pcmorl.data.readers import read_sources
 
 ROOT = Path(__file__).parents[1]
 ROWS = {"tiny": 100_000, "bundled": 2_000}
-OPTIONS = {"tiny": ["--strategy=top1"], "bundled": []}  # under select, the tiny job would take nine times as long
+OPTIONS = {"tiny": ["--strategy=top1"], "bundled": []}  # under select, the tiny job would take hours
 PARTS = 10
 COMMAND = "import hf_pcmorl_command; hf_pcmorl_command.main()"
 
