@@ -9,6 +9,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedTokeniz
 from .collecting import paused_collection
 from .defaults import BUNDLED, BUNDLED_FOLDER
 from .errors import InputError
+from .fetching import pinned
 from .modeling_pcmorl import PCMORLModel
 from .quiet import quiet_transformers
 from .teachers import TeacherModel
@@ -33,6 +34,7 @@ def load_saved(
     """A model of the class `kind`, a generator's or a teacher's."""
     name, config_class = str(name_or_path), kind.config_class
     _check_location(name)
+    hub_options = pinned(name, **hub_options)
     try:
         saved, _ = config_class.get_config_dict(name, **hub_options)
     except OSError as error:

@@ -22,6 +22,7 @@ from .decoding.stepper import Stepper
 from .decoding.strategies import gather, search
 from .defaults import DEFAULT_GROUP_SIZE
 from .errors import InputError, UnfinishedTextWarning, require
+from .fetching import HUB_OPTIONS, access_of, pinned
 from .grouping import Keep, checked_keep, paper_groups, refuse_idle_keep, selected_groups
 from .inputs import checked_features, checked_ids, contents
 from .latent import LATENTS
@@ -38,7 +39,6 @@ if TYPE_CHECKING:
     from .rewards.meaning import Entailment
 
 IGNORED_LABEL = -100
-HUB_OPTIONS = ("token", "revision", "cache_dir", "local_files_only")
 
 
 @dataclass
@@ -204,8 +204,7 @@ class PCMORLModel(SavedModel):
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
         refuse_idle_keep(keep, strategy, self.config.task)
 
-        fetch_judge = self.entailment if strategy == "select" and self.config.meaning_model else object
-        memory = self.backbone.encode_for_search(items, mask, settings.precision, fetch_judge)
+        memory = self.backbone.encode_for_search(items, mask, settings.precision)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, weights, random.normal(slots, self.latent.size))
         limits = settings.limits(default_limits(mask, self.config))
@@ -240,13 +239,17 @@ class PCMORLModel(SavedModel):
 
     @classmethod
     def from_backbone(cls, name_or_path: str | Path, **config_fields: Any) -> "PCMORLModel":
-        """A new model on a pretrained T5, FLAN-T5 or BART. It gives that model's logits, whatever r and z are."""
+        """A new model on a pretrained T5, FLAN-T5 or BART. It gives that model's logits, whatever r and z are.
+
+        It takes the Hub's options too. The commit that `revision` names is saved, for an adapter to be loaded on.
+        """
         hub_options = {name: config_fields.pop(name) for name in HUB_OPTIONS if name in config_fields}
         fixed, weights = read_pretrained(str(name_or_path), config_fields.get("lora_rank", 0) > 0, **hub_options)
         if clashes := sorted(config_fields.keys() & fixed.keys()):
             raise InputError(f"{clashes[0]} cannot be set: the pretrained backbone decides it")
         with quiet_transformers():  # it would list every weight that is ours as missing
             model = super().from_pretrained(None, config=PCMORLConfig(**config_fields, **fixed), state_dict=weights)
+        model._hub_access = access_of(hub_options)
         for layer in lora_layers(model):
             layer.reset_lora_parameters("default", True)
         return model.freeze_pretrained()
@@ -254,12 +257,14 @@ class PCMORLModel(SavedModel):
     @classmethod
     def from_pretrained(cls, name_or_path: str | Path, *arguments: Any, **options: Any) -> Any:
         """As in transformers. The folder of a LoRA model holds only what was trained: the rest is its backbone's."""
+        options = pinned(name_or_path, **options)
+        access = access_of(options)
         location = {name: options[name] for name in (*HUB_OPTIONS, "subfolder") if options.get(name) is not None}
         config = options.get("config") or PCMORLConfig.from_pretrained(name_or_path, **location)
-        access = {name: value for name, value in location.items() if name not in ("revision", "subfolder")}
         if config.lora_rank:
             config.update({name: options.pop(name) for name in list(options) if name in PCMORLConfig.__annotations__})
-            weights = read_pretrained(config.backbone_name_or_path, True, **access)[1]
+            revision = config.backbone_config.get("revision")
+            weights = read_pretrained(config.backbone_name_or_path, True, revision=revision, **access)[1]
             weights |= load_file(cached_file(name_or_path, SAFE_WEIGHTS_NAME, **location))
             options |= {"config": config, "state_dict": weights}
         loaded = super().from_pretrained(None if config.lora_rank else name_or_path, *arguments, **options)

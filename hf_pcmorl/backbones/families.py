@@ -33,6 +33,10 @@ class Family(ABC):
     def blocks(self) -> Sequence[nn.Module]: ...
 
     @abstractmethod
+    def norms(self, block: Any) -> list[nn.Module]:
+        """One of the blocks' layer norms, in order."""
+
+    @abstractmethod
     def layer(self, block: Any, project: Projector, steer: Steer) -> Layer:
         """One of the blocks, with its linear layers and its norms as these two make them."""
 
@@ -76,6 +80,9 @@ class T5(Family):
     def blocks(self) -> Sequence[nn.Module]:
         return self.half.block
 
+    def norms(self, block: Any) -> list[nn.Module]:
+        return [part.layer_norm for part in block.layer]
+
     def layer(self, block: Any, project: Projector, steer: Steer) -> Layer:
         parts = block.layer
         own, dense = parts[0].SelfAttention, parts[-1].DenseReluDense
@@ -86,7 +93,7 @@ class T5(Family):
             cross and Attention(project(cross.q), project(cross.o), cross.n_heads, 1.0),
             cross and project(cross.k, cross.v),
             _feed_forward(project(widen), dense.act, project(dense.wo), gate),
-            [steer(part.layer_norm) for part in parts],
+            list(map(steer, self.norms(block))),
         )
 
     def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, Tensor]:
@@ -111,15 +118,18 @@ class BART(Family):
     def blocks(self) -> Sequence[nn.Module]:
         return self.half.layers
 
+    def norms(self, block: Any) -> list[nn.Module]:
+        names = "self_attn_layer_norm", "encoder_attn_layer_norm", "final_layer_norm"
+        return [getattr(block, name) for name in names if hasattr(block, name)]
+
     def layer(self, block: Any, project: Projector, steer: Steer) -> Layer:
         own, cross = block.self_attn, getattr(block, "encoder_attn", None)
-        norms = [block.self_attn_layer_norm, cross and block.encoder_attn_layer_norm, block.final_layer_norm]
         return Layer(
             Attention(project(own.q_proj, own.k_proj, own.v_proj), project(own.out_proj), own.num_heads, own.scaling),
             cross and Attention(project(cross.q_proj), project(cross.out_proj), cross.num_heads, cross.scaling),
             cross and project(cross.k_proj, cross.v_proj),
             _feed_forward(project(block.fc1), block.activation_fn, project(block.fc2)),
-            [steer(norm) for norm in norms if norm],
+            list(map(steer, self.norms(block))),
         )
 
     def enter(self, embedded: Tensor, past: Tensor) -> tuple[Tensor, None]:

@@ -1,7 +1,6 @@
 """What decoding, latents and trainers know of a backbone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -41,10 +40,8 @@ class Backbone(nn.Module, ABC, Generic[MemoryType]):
     def encode(self, inputs: Tensor, mask: Tensor) -> MemoryType:
         """Encode right-padded items: (inputs, S) token ids, or (inputs, S, feature size) features."""
 
-    def encode_for_search(
-        self, inputs: Tensor, mask: Tensor, precision: str, meanwhile: Callable[[], object] = object
-    ) -> MemoryType:
-        """The same without gradients, so perhaps on a faster copy of the weights. `meanwhile` runs as one is made."""
+    def encode_for_search(self, inputs: Tensor, mask: Tensor, precision: str) -> MemoryType:
+        """The same without gradients, so perhaps on a faster copy of the weights."""
         return self.encode(inputs, mask)
 
     @abstractmethod

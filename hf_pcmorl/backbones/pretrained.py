@@ -3,7 +3,6 @@
 A condition that enters only at the decoder's input is drowned by the pretrained residual stream, and goes unused.
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from torch import Tensor, nn
 
 from ..configuration_pcmorl import PCMORLConfig
 from ..layers import ZeroLinear, masked_mean
-from .families import FAMILIES
+from .families import FAMILIES, Family
 from .interface import Backbone, DecoderState, Memory
 from .projections import (
     Linear,
@@ -24,7 +23,7 @@ from .projections import (
     Projector,
     Watch,
     int8,
-    laying_out,
+    laid_out,
     packed,
     plain,
     projector_for,
@@ -43,7 +42,7 @@ class Parts(NamedTuple):
 
 
 # Each backbone's weights as they are laid out for search. Kept apart, so that a model can still be copied or pickled.
-_COPIES: WeakKeyDictionary[nn.Module, dict[Projector, tuple[Watch, Parts]]] = WeakKeyDictionary()
+_COPIES: WeakKeyDictionary[nn.Module, dict[Projector, tuple[Watch, dict[str, Any]]]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -91,9 +90,7 @@ class Pretrained(Backbone[PretrainedMemory]):
             inject_adapter_in_model(adapter, self.network)
         self.reader, self.writer = family(self.network.encoder), family(self.network.decoder)
         self.dropout = nn.Dropout(config.dropout)
-        self._norms = [
-            norm.module for block in self.writer.blocks for norm in self.writer.layer(block, plain, Norm).norms
-        ]
+        self._norms = [norm for block in self.writer.blocks for norm in self.writer.norms(block)]
         self.steering = ZeroLinear(condition_size, len(self._norms) * config.hidden_size) if condition_size else None
 
     def embed(self, tokens: Tensor) -> Tensor:
@@ -101,41 +98,30 @@ class Pretrained(Backbone[PretrainedMemory]):
         return F.layer_norm(embedded, embedded.shape[-1:])
 
     def encode(self, inputs: Tensor, mask: Tensor) -> PretrainedMemory:
-        return self._encode(inputs, mask, self._parts(plain))
+        stacks = self._stack(self.reader, plain), self._stack(self.writer, plain)
+        return self._encode(inputs, mask, Parts(*stacks, plain(self.network.output)))
 
-    def encode_for_search(
-        self, inputs: Tensor, mask: Tensor, precision: str, meanwhile: Callable[[], object] = object
-    ) -> PretrainedMemory:
+    def encode_for_search(self, inputs: Tensor, mask: Tensor, precision: str) -> PretrainedMemory:
         project = projector_for(self.network.embedding.weight, precision)
         if project is plain:
             return self.encode(inputs, mask)
         weights, kept = weights_of(self), _COPIES.setdefault(self, {})
         if project not in kept or not kept[project][0].holds(weights):
-            kept.pop(project, None)  # frees the old copy first
-            with laying_out() as each:
-                kept[project] = Watch(weights), self._parts(project, each, meanwhile)
-        parts = kept[project][1]
-        return self._encode(
-            inputs, mask, parts._replace(head=plain(self.network.output)) if precision == "exact" else parts
-        )
+            kept[project] = Watch(weights), {}
+        copies, own = kept[project][1], {"head": plain(self.network.output)} if precision == "exact" else {}
+        makers = {  # the slowest first
+            "head": partial(screened if project is packed else project, self.network.output),
+            "decoder": partial(self._stack, self.writer, project),
+            "encoder": partial(self._stack, self.reader, project),
+        }
+        copies |= laid_out({name: make for name, make in makers.items() if name not in copies | own})
+        return self._encode(inputs, mask, Parts(**copies | own))
 
-    def _parts(
-        self, project: Projector, each: Callable[..., Iterable[Any]] = map, meanwhile: Callable[[], object] = object
-    ) -> Parts:
-        network: Any = self.network
-        width = network.embedding.embedding_dim
+    def _stack(self, half: Family, project: Projector) -> Stack:
+        width = self.network.embedding.embedding_dim
         shifts = dict(zip(self._norms, self.steering.weight.split(width), strict=True)) if self.steering else {}
-        heads, halves = each(screened if project is packed else project, [network.output]), (self.reader, self.writer)
-        layers = [
-            each(partial(half.layer, project=project, steer=lambda norm: Norm(norm, shifts.get(norm))), half.blocks)
-            for half in halves
-        ]
-        meanwhile()
-        encoder, decoder = (
-            Stack(list(own), half.last_norm, self.dropout, project is int8)
-            for half, own in zip(halves, layers, strict=True)
-        )
-        return Parts(encoder, decoder, *heads)
+        layers = [half.layer(block, project, lambda norm: Norm(norm, shifts.get(norm))) for block in half.blocks]
+        return Stack(layers, half.last_norm, self.dropout, project is int8)
 
     def _encode(self, inputs: Tensor, mask: Tensor, parts: Parts) -> PretrainedMemory:
         items, bias = self.reader.enter(self.network.embed(inputs), inputs[:, :0])

@@ -4,10 +4,10 @@ A plain matrix product lays its weights out again in every call, which for a few
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,16 +106,17 @@ def projector_for(weight: Tensor, precision: str) -> Projector:
     return int8 if precision == "int8" else packed
 
 
-@contextmanager
-def laying_out() -> Iterator[Callable[..., Any]]:
-    """A `map` for making copies side by side, as the libraries make each on one thread."""
+def laid_out(makers: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:
+    """Copies made side by side, as the libraries make each on one thread."""
+    if not makers:
+        return {}
     with (
         paused_collection(),
         warnings.catch_warnings(),
         ThreadPoolExecutor(torch.get_num_threads(), initializer=torch.set_grad_enabled, initargs=(False,)) as workers,
     ):
         warnings.filterwarnings("ignore", ".*quantized tensor creation")  # deprecated: see pyproject.toml
-        yield workers.map
+        return dict(zip(makers, workers.map(call, makers.values()), strict=True))
 
 
 def weights_of(module: torch.nn.Module) -> list[Tensor]:

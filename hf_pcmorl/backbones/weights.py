@@ -8,6 +8,7 @@ import transformers
 from torch import Tensor, nn
 
 from ..errors import InputError
+from ..fetching import cached_revision, pinned
 from ..quiet import quiet_transformers
 from .families import FAMILIES
 from .pretrained import Network
@@ -17,6 +18,7 @@ PREFIX = "backbone.network."
 
 def read_pretrained(name: str, with_lora: bool, **hub_options: Any) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The config fields that a pretrained model fixes, and its weights as they are named in a `PCMORLModel`."""
+    is_versioned, hub_options = hub_options.get("revision") is not None, pinned(name, **hub_options)
     try:
         config = transformers.AutoConfig.from_pretrained(name, **hub_options)
     except (OSError, ValueError) as error:
@@ -41,6 +43,8 @@ def read_pretrained(name: str, with_lora: bool, **hub_options: Any) -> tuple[dic
     described = {key: value for key, value in config.to_diff_dict().items() if key != "task_specific_params"}
     if config.model_type == "t5":  # T5Config reads the output's scaling from this key
         described["tie_word_embeddings"] = described.pop("scale_decoder_outputs")
+    if is_versioned and not Path(name).is_dir():  # an adapter fits these weights, wherever the branch moves
+        described["revision"] = cached_revision(name, **hub_options).resolved
     fields = {
         "backbone": "pretrained",
         "backbone_name_or_path": str(Path(name).resolve()) if Path(name).is_dir() else name,

@@ -16,6 +16,7 @@ from transformers import AutoModel
 
 from ..backbones.projections import through_onednn
 from ..errors import InputError
+from ..fetching import pinned
 from ..quiet import quiet_transformers
 from .picture import Picture, as_picture, require_files
 
@@ -56,7 +57,9 @@ def load_image_processor(name_or_path: str | Path, **hub_options: Any) -> Any:
 
     try:
         with quiet_transformers():
-            return AutoImageProcessor.from_pretrained(name_or_path, trust_remote_code=False, **hub_options)
+            return AutoImageProcessor.from_pretrained(
+                name_or_path, trust_remote_code=False, **pinned(name_or_path, **hub_options)
+            )
     except (OSError, ValueError) as error:
         raise InputError(f"cannot open the image processor of {name_or_path}: {error}") from error
 
@@ -68,7 +71,7 @@ class VisionEncoder:
         try:
             with quiet_transformers():
                 model = AutoModel.from_pretrained(
-                    name_or_path, use_safetensors=True, dtype=torch.float32, **hub_options
+                    name_or_path, use_safetensors=True, dtype=torch.float32, **pinned(name_or_path, **hub_options)
                 )
         except (OSError, ValueError) as error:
             raise InputError(f"cannot open the vision model {name_or_path}: {error}") from error

@@ -1,19 +1,22 @@
 """Rewards that need no references, and pay nothing for a copy: meaning kept, and distance from the source."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from threading import Lock
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, TokenizersBackend
+from transformers.utils import cached_file
 
 from ..backbones.projections import through_onednn
 from ..batching import bounded_runs, cells
 from ..collecting import paused_collection
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..errors import InputError
+from ..fetching import pinned
 from ..ngrams.words import edit_share, words
 from ..quiet import quiet_transformers
 from .interface import is_paid
@@ -26,12 +29,13 @@ class Entailment:
 
     @paused_collection()
     def __init__(self, name_or_path: str, device: torch.device | str = "cpu", **hub_options: Any) -> None:
+        hub_options = pinned(name_or_path, **hub_options)
         try:
             with quiet_transformers():
-                self.tokenizer = AutoTokenizer.from_pretrained(name_or_path, **hub_options)
                 self.model = AutoModelForSequenceClassification.from_pretrained(
                     name_or_path, use_safetensors=True, dtype=torch.float32, **hub_options
                 ).to(device)
+                self.tokenizer = _tokenizer(name_or_path, self.model.config, hub_options)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot open the meaning model {name_or_path}: {error}") from error
         labels = {label.lower(): index for index, label in self.model.config.id2label.items()}
@@ -74,6 +78,15 @@ class Entailment:
         return self([*pairs, *((second, first) for first, second in pairs)]).reshape(2, -1).min(0)
 
 
+def _tokenizer(name_or_path: str, config: Any, hub_options: dict[str, Any]) -> Any:
+    """DeBERTa's own class reads its 128,000 pieces three times, to build what its tokenizer.json holds already."""
+    if config.model_type == "deberta-v2" and not config.type_vocab_size:
+        with suppress(OSError):  # it has no such file
+            cached_file(name_or_path, "tokenizer.json", **hub_options)
+            return TokenizersBackend.from_pretrained(name_or_path, **hub_options)
+    return AutoTokenizer.from_pretrained(name_or_path, **hub_options)
+
+
 def _near_distances(attention: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
     """Give DeBERTa only the distances that its texts span. On sentences, the others are most of its work."""
     distances = keywords["rel_embeddings"]
@@ -91,8 +104,10 @@ def entailment_model(name_or_path: str, device: torch.device, **hub_options: Any
 class MeaningReward:
     """The probability, from 0 to 1, that output and source entail each other. A copy or an unfinished text earns 0."""
 
-    def __init__(self, name_or_path: str = DEFAULT_MEANING_MODEL, device: torch.device | str = "cpu") -> None:
-        self.entailment = entailment_model(name_or_path, torch.device(device))
+    def __init__(
+        self, name_or_path: str = DEFAULT_MEANING_MODEL, device: torch.device | str = "cpu", **hub_options: Any
+    ) -> None:
+        self.entailment = entailment_model(name_or_path, torch.device(device), **hub_options)
 
     def __call__(
         self, outputs: Sequence[str], sources: Sequence[str], finished: Sequence[bool] | None = None
