@@ -108,14 +108,15 @@ class Pretrained(Backbone[PretrainedMemory]):
         weights, kept = weights_of(self), _COPIES.setdefault(self, {})
         if project not in kept or not kept[project][0].holds(weights):
             kept[project] = Watch(weights), {}
-        copies, own = kept[project][1], {"head": plain(self.network.output)} if precision == "exact" else {}
-        makers = {  # the slowest first
+        copies = kept[project][1]
+        uncopied: dict[str, Any] = {"head": plain(self.network.output)} if precision == "exact" else {}
+        makers: dict[str, Any] = {  # the slowest first
             "head": partial(screened if project is packed else project, self.network.output),
             "decoder": partial(self._stack, self.writer, project),
             "encoder": partial(self._stack, self.reader, project),
         }
-        copies |= laid_out({name: make for name, make in makers.items() if name not in copies | own})
-        return self._encode(inputs, mask, Parts(**copies | own))
+        copies |= laid_out({name: make for name, make in makers.items() if name not in copies | uncopied})
+        return self._encode(inputs, mask, Parts(**copies | uncopied))
 
     def _stack(self, half: Family, project: Projector) -> Stack:
         width = self.network.embedding.embedding_dim

@@ -27,10 +27,10 @@ class Question(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     model: str | None = None
-    text: str | None = Field(None, max_length=MAX_CHARACTERS)
+    text: str | None = Field(default=None, max_length=MAX_CHARACTERS)
     picture: str | None = None  # a picture file's bytes in base64, never its name
-    r: float = Field(DEFAULT_R, ge=0, le=1)
-    group_size: int = Field(DEFAULT_GROUP_SIZE, ge=1, le=MAX_GROUP_SIZE)
+    r: float = Field(default=DEFAULT_R, ge=0, le=1)
+    group_size: int = Field(default=DEFAULT_GROUP_SIZE, ge=1, le=MAX_GROUP_SIZE)
     seed: int | None = None
 
     @classmethod

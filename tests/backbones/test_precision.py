@@ -111,6 +111,7 @@ def test_generation_follows_a_change_of_weights(backbone, precision, change):
 def test_sampling_scores_every_token_in_full(backbone, monkeypatch):
     monkeypatch.setattr("hf_pcmorl.backbones.projections._SMALL_VOCABULARY", 0)
     model, ids = tuned(backbone, 0), torch.tensor([[5, 6, 7, 2]])
+    model.generate(ids, max_new_tokens=2)  # leaves a screened head among the copies
     with patch.object(model, "stepper", wraps=model.stepper) as stepper:
         model.generate(ids, do_sample=True, max_new_tokens=2)
     hidden, memory = torch.randn(3, 16), stepper.call_args.args[0]
