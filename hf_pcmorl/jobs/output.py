@@ -16,6 +16,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ..data.readers import data_set_at
 from ..errors import InputError
 from .formats import output_format
 from .survey import digest_of
@@ -44,15 +45,21 @@ class Output:
         self._progress_file = self._beside("{}.progress")
         self._growing = self._beside("{}.partial") if self.format == "parquet" else self._file
         self._digest = sha256()
-        if not input_path.exists():
-            raise InputError(f"no such file: {input_path}")
-        if not (input_path.is_file() or input_path.is_dir()):
-            raise InputError(f"{input_path} is a pipe or a device, and --output reads its input twice: give a file")
         if not self._file.parent.is_dir():
             raise InputError(f"no such folder: {path.parent}")
-        if any(own.exists() and own.samefile(input_path) for own in (self._file, self._growing, self._progress_file)):
-            raise InputError(f"{path} would overwrite the input: name another --output")
+        self._check_input(input_path)
         self._saved()
+
+    def _check_input(self, path: Path) -> None:
+        if data_set := data_set_at(path):
+            if self._file.is_relative_to(Path(data_set.name).resolve()):
+                raise InputError(f"{self.path} would become part of the data set: name an --output outside it")
+        elif not path.exists():
+            raise InputError(f"no such file: {path}")
+        elif not (path.is_file() or path.is_dir()):
+            raise InputError(f"{path} is a pipe or a device, and --output reads its input twice: give a file")
+        elif any(own.exists() and own.samefile(path) for own in (self._file, self._growing, self._progress_file)):
+            raise InputError(f"{self.path} would overwrite the input: name another --output")
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

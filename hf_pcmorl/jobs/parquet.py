@@ -32,7 +32,7 @@ def parquet_encoding(inputs: InputFile, columns: list[str], added: Mapping[str, 
 
 def _own_schema(path: Path, columns: list[str]) -> pa.Schema | None:
     """A Parquet input's types, with what `datasets` and pandas note beside them, such as the names of labels."""
-    if format_of(path) != "parquet":
+    if format_of(path) != "parquet" or not path.is_file():
         return None
     with pa.input_stream(path) as file:
         schema = parquet.read_schema(file if file.seekable() else pa.BufferReader(file.read()))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from ..data.caption_sets import published_set
 from ..data.columns import PICTURE_KEYS, SOURCE_KEYS, keys_for, missing, texts_of
 from ..data.picture_rows import Places, picture_column, picture_rows
-from ..data.readers import Reading, input_records, read_inputs
+from ..data.readers import Reading, data_set_at, input_records, read_inputs
 from ..data.recipes import is_recipe, recipe_source
 from ..data.records import Record, column_key
 from ..errors import EmptyInputError, InputError
@@ -29,7 +29,10 @@ class InputFile:
         self.path, self._reading = path, reading
         self._listed: list[Input] | None = None
         self.source_key = "source"
-        if path.is_dir() or reading.split or reading.features or published_set(path, Places(path, None)):
+        data_set = data_set_at(path)
+        self._places = Places(Path(data_set.name, "data") if data_set else path, reading.image_dir)
+        is_table = data_set or not (path.is_dir() or reading.split or published_set(path, self._places))
+        if reading.features or not is_table:
             self._listed = _listed(path, reading)
         elif reading.task == "caption":
             self._source = self._picture_finder()
@@ -44,7 +47,7 @@ class InputFile:
         return map(self._input, self._records()) if self._listed is None else iter(self._listed)
 
     def _records(self) -> Iterator[Record]:
-        return input_records(self.path, self._reading.source_column)
+        return input_records(self.path, self._reading.source_column, self._reading)
 
     def _input(self, record: Record) -> Input:
         try:
@@ -74,7 +77,7 @@ class InputFile:
         )
         cells = (record.cells.get(self.source_key) for record in self._records())
         names = (cell.strip() for cell in cells if isinstance(cell, str) and cell.strip())
-        places = Places(self.path, Places(self.path, self._reading.image_dir).folder(names))
+        places = self._places._replace(image_dir=self._places.folder(names))
 
         def picture(record: Record) -> Any:
             alone = Record.of({"image": self._cell(record)}, record.place)  # its captions are not ours to judge

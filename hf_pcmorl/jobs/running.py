@@ -80,9 +80,8 @@ def _encoding(name: str, inputs: InputFile, columns: list[str], layout: Layout) 
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
-    """A folder has none: it is listed once, and the output may be in it."""
-    status = path.stat()
-    return None if path.is_dir() else (status.st_size, status.st_mtime_ns)
+    """Only a file has one. A folder of pictures is listed once, and the output may be in it."""
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
 
 def _summary(path: Path, progress: Progress) -> str:

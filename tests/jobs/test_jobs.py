@@ -148,6 +148,16 @@ def test_parquet_keeps_its_types_and_the_names_of_its_labels(job, pipe):
     assert [first["price"], first["when"], first["raw"]] == ["-1.10", "2020-01-02T00:00:00+00:00", "AP8="]
 
 
+def test_a_split_of_a_data_set_keeps_its_columns(job, refusal, pipe):
+    test = datasets.Dataset.from_dict({"text": ["", *TEXTS], "label": [3, 2, 1, 0]})
+    datasets.DatasetDict({"train": test.select([2, 1]), "test": test}).save_to_disk("set")
+    groups = [[], *pipe(TEXTS, strategy="top1")]
+    written = load(job("set", "train.parquet", "--split=train", *FAST))
+    assert [(row["label"], row["outputs"]) for row in written] == [(1, groups[2]), (2, groups[1])]
+    assert [row["outputs"] for row in load(job("set", "test.jsonl", *FAST))] == groups
+    assert "would become part of the data set" in refusal("set", "set/out.jsonl")
+
+
 def test_a_column_that_comes_late_is_kept_and_one_of_two_types_is_refused(job, refusal):
     given = [{"text": ""}] * 300 + [{"text": "", "late": [1, 2]}]
     assert load(job(save("in.jsonl", given), "out.parquet"))[-1]["late"] == [1, 2]
