@@ -14,12 +14,16 @@ if TYPE_CHECKING:
 
 _STAGES = ("mle", "rl", "teacher")
 _SMALL_LIMIT, _SMALL_BERTSCORE_LIMIT = 1000, 300
+_HUB_DATA = {
+    "quora": "sentence-transformers/quora-duplicates:pair",
+    "coco_paraphrase": "embedding-data/coco_captions_quintets",
+}
 
 
 def reproduce(
     table: Annotated[str, Argument(help="quora, coco_paraphrase, coco_caption, flickr8k or recipes.")],
     more_rows: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
-    data: Annotated[Path | None, Option(help="A folder of train, validation and test files, or one file.")] = None,
+    data: Annotated[Path | None, Option(help="A folder with a file a split, one file, or a Hub data set.")] = None,
     size: Annotated[str, Option(help="small, for a laptop, or full: the paper's sizes, for GPUs.")] = "small",
     rows: Annotated[list[str] | None, Option(help="Rows, as --dry-run names them. Default: all but ablations.")] = None,
     seeds: Annotated[int, Option(help="Train each row this many times.")] = 1,
@@ -48,8 +52,9 @@ def reproduce(
     if dry_run:
         print(_listing(plan, models, seeds, lists_ablations=not rows))
         return
-    if data is None:
-        raise InputError("--data is required, since the papers' data may not be passed on: see docs/reproducing.md")
+    if data is None and table not in _HUB_DATA:
+        raise InputError(f"--data is required for {table}: docs/reproducing.md says what it holds")
+    data = data or Path(_HUB_DATA[table])
     with paused_collection():
         from ..data.readers import Reading
         from ..reproducing import run

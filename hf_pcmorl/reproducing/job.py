@@ -38,7 +38,8 @@ class Job(NamedTuple):
     @property
     def flags(self) -> list[str]:
         model, seed, folder = self.model, self.seed, self.folder
-        fields = model.fields | self.data_flags | {"seed": seed, "output_dir": folder.model(model.name, seed)}
+        fields: Fields = model.fields | self.data_flags
+        fields |= {"seed": seed, "output_dir": folder.model(model.name, seed)}
         if model.start:
             fields["model_name_or_path"] = folder.model(model.start, seed)
         if model.teacher:
@@ -81,7 +82,7 @@ class Job(NamedTuple):
         if not self.decodings:
             return {}
         pipe = pipeline(self.folder.model(self.model.name, self.seed))
-        shared = {"cached": True, "group_size": self.group_size, "seed": self.seed}
+        shared: Fields = {"cached": True, "group_size": self.group_size, "seed": self.seed}
         return {
             str(how): generate_groups(pipe.model, pipe.tokenizer, self.inputs, **how._asdict(), **shared).texts
             for how in self.decodings

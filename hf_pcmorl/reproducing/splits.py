@@ -29,18 +29,20 @@ class Splits(NamedTuple):
 
 
 def checked_splits(table: str, data: Path, reading: Reading, limit: int | None, scratch: Path) -> Splits:
-    """`data` is a folder with a file for each split, a file that has its own, or one of paraphrases to split here."""
+    """`data` is a folder with a file for each split, or a file or data set. Unsplit paraphrases are split here."""
     files = _files(data)
     if len(set(files.values())) > 1:
         found = {split: read_data(file, reading, split) for split, file in files.items()}
     else:
         whole = read_splits(files["train"], reading)
         if WHOLE in whole and table in _PAPER_SIZES:
-            rows = take_split(str(data), whole, reading, "train").rows
+            rows = _of_the_task(data, take_split(str(data), whole, reading, "train"), reading).rows
             return checked_splits(table, _write_splits(rows, _PAPER_SIZES[table], scratch), reading, limit, scratch)
-        found = {split: take_split(str(data), whole, reading._replace(split=split), split) for split in files}
-    if found["train"].are_recipes != (reading.task == "recipe"):
-        raise InputError(f"{data} {'holds' if found['train'].are_recipes else 'does not hold'} recipes")
+        if WHOLE in whole:
+            take_split(str(data), whole, reading, "train")  # data of the wrong kind is the graver fault
+            raise InputError(f"{data} has no splits: give a folder with a train, a validation and a test file")
+        found = {split: take_split(str(data), whole, reading, split) for split in files}
+    _of_the_task(data, found["train"], reading)
     require_files([row.source for own in found.values() for row in own.rows if isinstance(row.source, Picture)])
 
     keys = {split: _row_keys(own) for split, own in found.items()}
@@ -64,10 +66,14 @@ def checked_splits(table: str, data: Path, reading: Reading, limit: int | None, 
     return Splits(flags, train, validation, test, record)
 
 
+def _of_the_task(path: Path, data: Data, reading: Reading) -> Data:
+    if data.are_recipes != (reading.task == "recipe"):
+        raise InputError(f"{path} {'holds' if data.are_recipes else 'does not hold'} recipes")
+    return data
+
+
 def _files(data: Path) -> dict[str, Path]:
-    if not data.exists():
-        raise InputError(f"no such data file or folder: {data}")
-    if data.is_file():
+    if not data.is_dir():
         return dict.fromkeys(_SPLIT_FILES, data)
     if published := [file for pattern in _PUBLISHED_FILES for file in sorted(data.glob(pattern))]:
         return dict.fromkeys(_SPLIT_FILES, _only(published, data, "data file"))

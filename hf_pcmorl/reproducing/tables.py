@@ -141,11 +141,11 @@ def _select(r: float) -> Decoding:
 
 
 def _recipes(size: str) -> Table:
-    mle, rl, teacher = _config("paper_recipe_mle"), _config("paper_recipe_rl"), {"num_train_epochs": 20}
-    teacher |= {"batch_size": 256}
+    mle, rl = _config("paper_recipe_mle"), _config("paper_recipe_rl")
+    teacher: Fields = {"num_train_epochs": 20, "batch_size": 256}
     seconds, rows = {"teacher": 0.08, "mle": 1.5, "rl": 5.0}, 40_000
     if size == "small":
-        brief = _BRIEF_VALIDATION | {"validation_r": [0.0], "max_validation_rows": 100}
+        brief: Fields = _BRIEF_VALIDATION | {"validation_r": [0.0], "max_validation_rows": 100}
         no_latent = {name: mle[name] for name in ("latent", "condition_on_preference")}
         mle = _config("quick_recipe_mle") | no_latent | brief | {"batch_size": 32, "max_steps": 500}
         rl = {name: rl[name] for name in ("temperature", "mle_weight", "group_size")} | brief

@@ -29,7 +29,7 @@ def worker_gpus(asked: int | None) -> list[str | None]:
 
 def run_jobs(jobs: Sequence[Job], gpus: Sequence[str | None]) -> list[str]:
     """Returns what failed. A failure stops only the rows that need that one."""
-    waiting, running, failures = list(jobs), dict[Future, Job](), []
+    waiting, running, failures = list(jobs), dict[Future, Job](), list[str]()
     context = get_context("spawn")  # CUDA does not survive a fork
     free, workers = context.SimpleQueue(), min(len(gpus), len(jobs)) or 1
     for gpu in gpus:

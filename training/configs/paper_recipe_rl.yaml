@@ -1,4 +1,5 @@
 # RL from a paper_recipe_mle model. Name the rewards, as in --rewards teacher:FOLDER --reward_weights 1.
+reward_copies: true
 temperature: 1
 mle_weight: 0.0309  # (1 - γ) / γ, for the paper's γ of 0.97
 group_size: 1
