@@ -13,12 +13,20 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.reset()
+
+    def reset(self):
         self.files, self.commits, self.created = {}, [], None
+        self.branches = {}  # each one's files, beside those of main
         self.refusals = 0  # how many of the next commits to refuse
 
     @property
     def revision(self):
         return f"{len(self.commits):040x}"
+
+
+def _commit_of(branch):
+    return sha1(branch.encode()).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,24 +53,24 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
-        name = path.partition("/resolve/")[2].partition("/")[2]
-        if name in hub.files:
-            self.answer(hub.files[name], ETag=f'"{sha1(hub.files[name]).hexdigest()}"')
-        elif name or "/tree/main/" in path:
-            self.answer({}, 404, **{"X-Error-Code": "EntryNotFound"})
+        _, _, name = path.partition("/resolve/")[2].partition("/")
+        branch = next((own for own in hub.branches if {own, _commit_of(own)} & set(path.split("/"))), None)
+        files, commit = (hub.branches[branch], _commit_of(branch)) if branch else (hub.files, hub.revision)
+        if name in files:
+            self.answer(files[name], ETag=f'"{sha1(files[name]).hexdigest()}"', **{"X-Repo-Commit": commit})
+        elif name or "/" in path.partition("/tree/")[2]:
+            self.answer({}, 404, **{"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         elif "/tree/" in path:
-            self.answer(
-                [{"type": "file", "path": name, "size": len(data), "oid": "0"} for name, data in hub.files.items()]
-            )
+            self.answer([{"type": "file", "path": name, "size": len(data), "oid": "0"} for name, data in files.items()])
         else:
-            self.answer({"id": REPO, "sha": hub.revision, "siblings": [{"rfilename": name} for name in hub.files]})
+            self.answer({"id": REPO, "sha": commit, "siblings": [{"rfilename": name} for name in files]})
 
     do_HEAD = do_GET
 
     def answer(self, content, status=200, **headers):
         body = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
-        for name, value in (headers | {"Content-Length": len(body), "X-Repo-Commit": self.server.revision}).items():
+        for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":

@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import edit_share, words
 from ..paraphrasing import generate_groups
+from ..processes import ALONE, Processes
 from .scores import PerInput, Scorer, Scores
 
 _NEED_NO_REFERENCES = ("self_cider", "mbleu4", "distinct1", "distinct2", "copy_share")
@@ -26,12 +27,20 @@ class Point(NamedTuple):
 
 
 class Sweep:
-    """Generates and scores groups for the same rows. Rows without references are scored on meaning and distance."""
+    """Generates and scores groups for the same rows. Rows without references are scored on meaning and distance.
+
+    Several `processes` each generate for a share of the rows, and all get the scores of the whole.
+    """
 
     def __init__(
-        self, model: PCMORLModel, tokenizer: PreTrainedTokenizerBase, rows: Sequence[Row], **scoring: Any
+        self,
+        model: PCMORLModel,
+        tokenizer: PreTrainedTokenizerBase,
+        rows: Sequence[Row],
+        processes: Processes = ALONE,
+        **scoring: Any,
     ) -> None:
-        self.model, self.tokenizer, self.rows = model, tokenizer, rows
+        self.model, self.tokenizer, self.rows, self.processes = model, tokenizer, rows, processes
         self.sources = [row.source for row in rows]
         self.has_references = bool(rows[0].references)
         if not self.has_references and any(scoring.values()):
@@ -39,10 +48,13 @@ class Sweep:
         self.scorer = Scorer.of_rows(rows, model.config.task == "paraphrase", **scoring)
 
     def at(self, r: float, strategy: str, group_size: int = DEFAULT_GROUP_SIZE, **generation: Any) -> Point:
-        generated = generate_groups(
-            self.model, self.tokenizer, self.sources, strategy, cached=True, r=r, group_size=group_size, **generation
-        )
-        scores, per_input = self.scorer.with_inputs(generated.texts)
+        options: dict[str, Any] = generation | {"cached": True, "r": r, "group_size": group_size}
+
+        def groups_of(share: Sequence[Any]) -> list[tuple[list[str], list[bool]]]:
+            return list(zip(*generate_groups(self.model, self.tokenizer, share, strategy, **options), strict=True))
+
+        generated = Generated(*map(list, zip(*self.processes.split(groups_of, self.sources), strict=True)))
+        scores, per_input = self.processes.on_main(lambda: self.scorer.with_inputs(generated.texts))
         if not self.has_references:
             scores = self._against_sources(generated.texts) | {name: scores[name] for name in _NEED_NO_REFERENCES}
             per_input = {name: values for name, values in per_input.items() if name in scores}
@@ -63,6 +75,6 @@ class Sweep:
         pairs = [(row.text, text) for row, group in zip(self.rows, groups, strict=True) for text in group]
         if not pairs:
             return {"meaning": 0.0, "distance": 0.0}
-        meaning = self.model.entailment().both_ways(pairs)
+        meaning = np.array(self.processes.split(lambda share: list(self.model.entailment().both_ways(share)), pairs))
         distances = [edit_share(words(text), words(source)) for source, text in pairs]
         return {"meaning": 100 * float(meaning.mean()), "distance": 100 * float(np.mean(distances))}

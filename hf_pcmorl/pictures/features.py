@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 
 from ..batching import cells
 from ..errors import InputError, some_of
+from ..processes import Processes
 from .picture import Picture, require_files
 from .storage import Features, StoredFeatures, as_items, cache_entry, finite, read_features, write_features
 from .vision import open_picture, pixel_values
@@ -39,6 +40,17 @@ def features_of(model: "PCMORLModel", pictures: Sequence[Picture], cached: bool)
             advice = "; an array of pixels must be uint8" * (size in (3, 4))
             raise InputError(f"{picture.label} has {items} features of size {size}; {wanted}{advice}")
     return found
+
+
+def share_encoding(model: "PCMORLModel", pictures: Sequence[Picture], processes: Processes) -> None:
+    """Fill the cache for several processes, each with its share of the pictures.
+
+    Where machines have caches of their own, a second round shares the rest among each machine's processes.
+    """
+    if processes.count > 1 and pictures:
+        for rank, count in ((processes.rank, processes.count), (processes.local_rank, processes.local_count)):
+            with processes.together():
+                features_of(model, pictures[rank::count], cached=True)
 
 
 def given_features(picture: Picture, cached: bool) -> Features:

@@ -8,6 +8,7 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 from zipfile import BadZipFile
 
 import numpy as np
@@ -68,7 +69,7 @@ def finite(features: np.ndarray, name: str) -> np.ndarray:
 def write_features(path: Path, features: np.ndarray) -> None:
     """Whole or not at all, so that neither a kill nor a second process leaves half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(f".{os.getpid()}.partial")
+    partial = path.with_suffix(f".{uuid4().hex}.partial")  # processes on two machines may have one id
     with partial.open("wb") as file:
         np.save(file, features)
     partial.replace(path)

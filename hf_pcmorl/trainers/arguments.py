@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from ..configuration_pcmorl import PCMORLConfig
 from ..errors import InputError, require, require_choice
+from ..processes import WAIT_SECONDS
 
 
 @dataclass
@@ -13,6 +14,7 @@ class TrainingArguments:
 
     output_dir: str | None = None
     model_name_or_path: str | None = None
+    model_revision: str | None = None
 
     train_file: str | None = None
     validation_file: str | None = None
@@ -20,6 +22,7 @@ class TrainingArguments:
     dataset_config_name: str | None = None
     source_column: str | None = None
     references_column: str | None = None
+    label_column: str | None = None
 
     seed: int = 0
     batch_size: int = 128
@@ -35,6 +38,7 @@ class TrainingArguments:
     max_grad_norm: float = 1.0
     mixed_precision: str = "auto"
     num_threads: int | None = None
+    ddp_timeout: int = WAIT_SECONDS
 
     logging_steps: int = 50
     save_steps: int = 500
@@ -53,7 +57,7 @@ class TrainingArguments:
             raise InputError("give exactly one of --train_file and --dataset_name")
         self._require_above(0, "batch_size", "gradient_accumulation_steps", "max_steps", "num_train_epochs")
         self._require_above(0, "learning_rate", "max_grad_norm", "num_threads", "logging_steps", "save_steps")
-        self._require_above(0, "save_total_limit")
+        self._require_above(0, "save_total_limit", "ddp_timeout")
         self._require_above(1, "max_validation_rows")
         self._require_not_negative("seed", "warmup_steps", "weight_decay")
         require(0 <= self.adam_beta2 < 1, "adam_beta2", "in [0, 1)", self.adam_beta2)

@@ -141,6 +141,6 @@ def _metadata(pipeline_tag: str | None, *tags: str) -> str:
 
 
 def _settings(settings: dict[str, Any]) -> str:
-    shown = {name: value for name, value in settings.items() if not name.endswith(("_or_path", "_model"))}
+    shown = {name: value for name, value in settings.items() if not name.endswith(("_or_path", "_model", "_revision"))}
     rows = [[name, "default" if value is None else str(value)] for name, value in shown.items()]
     return markdown_table(["Setting", "Value"], rows)

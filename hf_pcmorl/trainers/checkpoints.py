@@ -1,18 +1,26 @@
 """The output folder: the best model at its top, and `checkpoint-N` folders to resume from. Nothing is pickled."""
 
+import filecmp
 import json
+import os
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from ..errors import InputError
 from ..saving import FORMAT_VERSION
 
 STATE_FILE = "trainer_state.json"
+CARD_FILE = "README.md"
+_WEIGHTS_FILE = "model.safetensors"
 _OPTIMIZER_FILE = "optimizer.safetensors"
 _STAGING = ".incomplete"
 
@@ -34,8 +42,13 @@ class TrainerState:
 
 
 class OutputFolder:
+    """Everything is written aside and then renamed, so a kill or a full disk leaves no half-written file in use."""
+
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
+
+    def checkpoint(self, step: int) -> Path:
+        return self.path / f"checkpoint-{step}"
 
     def checkpoints(self) -> list[Path]:
         """Complete checkpoints, oldest first."""
@@ -46,42 +59,74 @@ class OutputFolder:
         """The checkpoint to resume from. A folder that holds something else's model or card is refused."""
         if checkpoints := self.checkpoints():
             return checkpoints[-1]
-        for name in ("config.json", "model.safetensors", "README.md"):
+        for name in ("config.json", _WEIGHTS_FILE, CARD_FILE):
             if (self.path / name).exists():
                 raise InputError(f"{self.path} holds a {name} but no checkpoint to resume: choose another --output_dir")
         return None
 
-    def stage(self) -> Path:
-        """An empty folder to write into. Renaming out of it is atomic, so a kill leaves no half-written file."""
-        staging = self.path / _STAGING
-        shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir(parents=True)
-        return staging
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keep other trainers out. The system drops the lock when its holder dies, so none is ever stale."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"another trainer is using {self.path}: stop it, or choose another --output_dir") from None
+        with lock:
+            shutil.rmtree(self.path / _STAGING, ignore_errors=True)  # left by a kill
+            yield
 
-    def commit(self, staging: Path, state: TrainerState, optimizers: list[torch.optim.Optimizer], keep: int) -> Path:
-        """Add the training state to a staged model, and make it the latest checkpoint."""
+    def add(
+        self,
+        write_model: Callable[[Path], None],
+        state: TrainerState,
+        optimizers: list[torch.optim.Optimizer],
+        keep: int,
+    ) -> None:
+        """Make the state's step the latest checkpoint, and only then remove the oldest."""
         tensors = {
             f"{number}.{index}.{name}": value.contiguous()
             for number, optimizer in enumerate(optimizers)
             for index, values in optimizer.state_dict()["state"].items()
             for name, value in values.items()
         }
-        save_file(tensors, staging / _OPTIMIZER_FILE)
-        (staging / STATE_FILE).write_text(json.dumps(asdict(state), indent=1), encoding="utf-8")
-        checkpoint = staging.rename(self.path / f"checkpoint-{state.step}")
-        if state.best_step == state.step:
-            self.promote(checkpoint)
-        for old in self.checkpoints()[:-keep]:
-            shutil.rmtree(old.rename(staging))
-        return checkpoint
+        with self._staging() as staging:
+            write_model(staging)
+            save_file(tensors, staging / _OPTIMIZER_FILE)
+            _write_state(staging, state)
+            _move(staging, self.checkpoint(state.step))
+            for old in self.checkpoints()[:-keep]:
+                shutil.rmtree(old.rename(staging))
 
-    def promote(self, checkpoint: Path) -> None:
-        """Make a checkpoint's model the folder's own."""
-        staging = self.stage()
-        for name in model_files(checkpoint):
-            shutil.copyfile(checkpoint / name, staging / name)
-            (staging / name).replace(self.path / name)
-        staging.rmdir()
+    def update(self, state: TrainerState) -> None:
+        """Replace the state in its step's checkpoint."""
+        with self._staging() as staging:
+            _move(_write_state(staging, state), self.checkpoint(state.step) / STATE_FILE)
+
+    def promote(self, checkpoint: Path, card: str) -> None:
+        """Make a checkpoint's model the folder's own, unless it is already: the card may have been edited since."""
+        weights = self.path / _WEIGHTS_FILE
+        if weights.exists() and filecmp.cmp(checkpoint / _WEIGHTS_FILE, weights, shallow=False):
+            return
+        with self._staging() as staging:
+            (staging / CARD_FILE).write_text(card, encoding="utf-8")
+            for name in model_files(checkpoint):
+                shutil.copyfile(checkpoint / name, staging / name)
+            for path in sorted(staging.iterdir(), key=lambda path: path.name == _WEIGHTS_FILE):  # they mark it as done
+                _move(path, self.path / path.name)
+
+    @contextmanager
+    def _staging(self) -> Iterator[Path]:
+        staging = self.path / _STAGING
+        try:
+            staging.mkdir(parents=True)
+            yield staging
+        except Exception as error:  # safetensors and tokenizers report a full disk with errors of their own
+            raise InputError(
+                f"cannot write to {self.path}: {error}. What was saved before is intact, and the same command resumes"
+            ) from error
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
 
 
 def model_files(checkpoint: Path) -> list[str]:
@@ -105,3 +150,29 @@ def restore_optimizers(checkpoint: Path, optimizers: list[torch.optim.Optimizer]
         states[int(number)].setdefault(int(index), {})[name] = value.clone()
     for optimizer, state in zip(optimizers, states, strict=True):
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+
+
+def require_whole(checkpoint: Path) -> None:
+    """Name a file that was cut short, as by a copy from another machine."""
+    if not checkpoint.is_dir():
+        raise InputError(f"this machine cannot see {checkpoint}: --output_dir must be on a file system that all share")
+    for name in (_WEIGHTS_FILE, _OPTIMIZER_FILE):
+        try:
+            safe_open(checkpoint / name, "pt")
+        except (SafetensorError, FileNotFoundError) as error:
+            raise InputError(
+                f"{checkpoint / name} is damaged ({error}): remove {checkpoint.name} to resume from the one before"
+            ) from None
+
+
+def _write_state(folder: Path, state: TrainerState) -> Path:
+    (folder / STATE_FILE).write_text(json.dumps(asdict(state), indent=1), encoding="utf-8")
+    return folder / STATE_FILE
+
+
+def _move(source: Path, target: Path) -> None:
+    """Rename a file or a folder once it is on the disk. A power cut could otherwise leave empty files in its name."""
+    for path in source.iterdir() if source.is_dir() else [source]:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    source.replace(target)

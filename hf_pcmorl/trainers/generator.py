@@ -1,7 +1,7 @@
 """What the generator's two objectives share: their inputs, their validation and their card."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,11 +11,12 @@ from ..batching import TRAINING_CELLS, cells, pad_right
 from ..bulk import Generated, encode_texts
 from ..data.rows import Row
 from ..inputs import batch_of
-from ..metrics.display import frontier_table
+from ..metrics.display import by_setting, frontier_table, score_table
 from ..metrics.frontier import Sweep
 from ..modeling_pcmorl import PCMORLModel
 from ..pictures.features import features_of
 from ..pictures.picture import Picture
+from ..processes import Processes
 from .cards import generator_card
 from .checkpoints import TrainerState
 from .objective import Objective, Validation
@@ -26,12 +27,18 @@ class GeneratorObjective(Objective):
     description: ClassVar[str]
     model: PCMORLModel
 
-    def validation(self, rows: Sequence[Row]) -> Validation:
-        sweep, size = Sweep(self.model, self.tokenizer, rows), self.arguments.group_size
+    def validation(self, rows: Sequence[Row], processes: Processes) -> Validation:
+        sweep, size = Sweep(self.model, self.tokenizer, rows, processes), self.arguments.group_size
         points = [sweep.at(r, group_size=size, strategy="top1", seed=0) for r in self.arguments.validation_r]
-        figures, report = self.validate(rows, {point.r: point.generated for point in points}), sweep.report(points)
+        figures = self.validate(rows, {point.r: point.generated for point in points}, processes)
+        report = sweep.report(points)
         scores = {f"r={point.r}/{name}": value for point in points for name, value in point.scores.items()}
         return Validation(figures, report, scores, frontier_table(report["frontier"], report.get("copy_input")))
+
+    def table(self, validations: Mapping[str, dict[str, Any]]) -> str:
+        frontiers = {label: by_setting(entry["frontier"]) for label, entry in validations.items()}
+        dial = next(iter(frontiers.values()))
+        return score_table({f"{r}, {label}": frontier[r] for r in dial for label, frontier in frontiers.items()})
 
     def card(self, state: TrainerState, repo_id: str | None) -> str:
         return generator_card(self.model, self.title, self.description, state, repo_id)
@@ -45,7 +52,7 @@ class GeneratorObjective(Objective):
         return self.arguments.both_directions and self.model.config.task == "paraphrase"
 
     @abstractmethod
-    def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
+    def validate(self, rows: Sequence[Row], groups: dict[float, Generated], processes: Processes) -> dict[str, float]:
         """Figures on validation rows and their groups by r. The best model has the highest "objective"."""
 
     @property

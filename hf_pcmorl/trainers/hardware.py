@@ -5,10 +5,11 @@ import os
 import platform
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from accelerate.tracking import get_available_trackers
 
 from ..errors import require_choice
+from ..processes import join_processes
 from .arguments import TrainingArguments
 
 
@@ -16,11 +17,16 @@ def start_accelerator(arguments: TrainingArguments) -> Accelerator:
     trackers = [name for name in arguments.report_to if name != "none"]
     for name in trackers:
         require_choice("report_to (an installed tracker)", name, ["none", *map(str, get_available_trackers())])
+    device = join_processes(wait_seconds=arguments.ddp_timeout).device
+    # Without this search, DDP lays its buckets out anew after a launch's first step. That changes the order in which
+    # three or more gradients are added, so a resumed run would differ from an unbroken one in the last bits.
+    fixed_buckets = DistributedDataParallelKwargs(find_unused_parameters=device is not None and device.type == "cpu")
     accelerator = Accelerator(
         mixed_precision=_precision(arguments.mixed_precision),
         gradient_accumulation_steps=1,  # the loop accumulates by itself, with exact token counts
         log_with=trackers or None,
         project_dir=arguments.output_dir,
+        kwargs_handlers=[fixed_buckets],
     )
     if arguments.num_threads is not None:
         torch.set_num_threads(arguments.num_threads)

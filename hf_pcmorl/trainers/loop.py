@@ -1,7 +1,6 @@
 """The one training loop."""
 
 import math
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
@@ -10,19 +9,21 @@ from pathlib import Path
 import numpy as np
 import torch
 from accelerate import Accelerator
-from filelock import FileLock
 from tqdm.auto import tqdm
 
 from ..batching import bounded_runs
 from ..data.rows import Row
-from ..errors import InputError, RewardError, require
+from ..errors import RewardError, require
+from ..processes import join_processes
 from ..randomness import RowRandom, stable_seed
 from .arguments import TrainingArguments
-from .checkpoints import OutputFolder, TrainerState, model_files, read_state, restore_optimizers
+from .checkpoints import TrainerState
 from .hub import HubRepository
 from .objective import Objective, Sums
 from .optimization import build_optimizers, learning_rate
 from .order import BatchOrder
+from .records import Records, diverged
+from .stopping import Stopped, StopSignals
 
 
 class Trainer:
@@ -36,9 +37,7 @@ class Trainer:
         hub: HubRepository | None = None,
     ) -> None:
         self.accelerator, self.objective, self.arguments, self.state = accelerator, objective, arguments, state
-        self.hub = hub
-        self.folder = OutputFolder(str(arguments.output_dir))
-        self.validation_rows = validation_rows
+        self.processes, self.signals = join_processes(), StopSignals(accelerator)
         self.order = BatchOrder(objective.padded_lengths, arguments.batch_size, arguments.seed)
         self.total_steps = arguments.max_steps or math.ceil(arguments.num_train_epochs * self.order.steps_per_epoch)
         has_enough = len(objective.lengths) // self.order.steps_per_epoch >= accelerator.num_processes
@@ -47,46 +46,71 @@ class Trainer:
         self.wrapped = accelerator.prepare(objective)
         optimizers = build_optimizers(objective.model, arguments, accelerator.mixed_precision)
         self.optimizers = [accelerator.prepare(optimizer) for optimizer in optimizers]
+        self.records = Records(
+            accelerator, self.processes, self.signals, objective, self.optimizers, validation_rows, state, hub
+        )
 
     def train(self, checkpoint: Path | None) -> None:
-        """Train to the last step, from `checkpoint` if there is one. A reward that fails loses no finished step."""
-        try:
-            self._train(checkpoint)
-        except RewardError as error:
-            if not self.state.validations:
+        """Train to the last step, from `checkpoint` if there is one. No signal or failing reward loses a step."""
+        with self.signals.held_back():
+            try:
+                self._train(checkpoint)
+            except Stopped:
+                if self.state.validations:
+                    self.records.save()
+                    self.records.say(f"Step {self.state.step} is saved")
                 raise
-            with FileLock(self.folder.path / ".lock"):  # any process's reward may fail, and all hold the same weights
-                if read_state(self.folder.checkpoints()[-1]).step < self.state.step:
-                    self._save()
-            raise RewardError(f"{error}. Step {self.state.step} is saved: the same command resumes") from error
+            except RewardError as error:
+                if not self.state.validations:
+                    raise
+                self.records.save()
+                raise RewardError(f"{error}. Step {self.state.step} is saved: the same command resumes") from error
+
+    def close(self) -> None:
+        """End the trackers and the connections. Every process must get here."""
+        if self.processes.count > 1:
+            # Were the wrapper the last to hold the process group, it would wait for gloo's threads with the GIL held,
+            # while they wait for the GIL.
+            del self.wrapped
+            self.accelerator.free_memory()
+        self.accelerator.end_training()
 
     def _train(self, checkpoint: Path | None) -> None:
-        state, arguments = self.state, self.arguments
-        self._started = time.monotonic() - state.seconds
-        if checkpoint is None:
-            self._validate_and_save()
-        else:
-            self._resume(checkpoint)
+        state, records = self.state, self.records
+        if checkpoint is not None:
+            records.resume(checkpoint)
+            if state.step >= self.total_steps:
+                records.say(f"{checkpoint} has already finished; a larger --max_steps extends it")
+            else:
+                records.say(f"Resuming from {checkpoint}, to end at step {self.total_steps}")
+        self._validate_if_due()
         recent: list[Sums] = []
-        quiet = None if self.accelerator.is_main_process else True
+        quiet = None if self.processes.is_main else True
         with tqdm(total=self.total_steps, initial=state.step, unit="step", disable=quiet) as bar:
             while state.step < self.total_steps:
                 recent.append(self.step())
                 bar.update()
-                is_last = state.step == self.total_steps
-                if state.step % arguments.logging_steps == 0 or is_last:
+                if self._is_due(self.arguments.logging_steps):
                     self._log({name: float(total) / len(recent) for name, total in _add(recent).items()}, bar)
                     recent = []
-                if state.step % arguments.save_steps == 0 or is_last:
-                    self._validate_and_save()
-        self._say(f"The best model, from step {state.best_step}, is in {self.folder.path}")
-        if state.best_step == 0:
-            self._say("No step did better on validation, so those are the weights that the run started from")
-        if self.hub:
-            self.hub.upload(self.folder.path, self._model_files(), state.step, is_final=True)
+                self._validate_if_due()
+        records.report()
+        records.upload(is_final=True)
+
+    def _is_due(self, interval: int) -> bool:
+        return self.state.step % interval == 0 or self.state.step >= self.total_steps
+
+    def _validate_if_due(self) -> None:
+        state = self.state
+        is_done = bool(state.validations) and state.validations[-1]["step"] == state.step
+        if self._is_due(self.arguments.save_steps) and not is_done:
+            self.records.validate_and_save()
+            if state.step < self.total_steps:
+                self.records.upload(is_final=False)
 
     def step(self) -> Sums:
-        figures = self.accumulate_gradients()
+        with self.signals.interruptible():
+            figures = self.accumulate_gradients()
         self._update(figures["loss"])
         return figures
 
@@ -130,10 +154,10 @@ class Trainer:
         norm = self.accelerator.clip_grad_norm_(self.objective.parameters(), self.arguments.max_grad_norm)
         # float16's loss scaler overflows on purpose now and then, and skips those steps itself.
         if not loss.isfinite() or not (self.accelerator.scaler or norm.isfinite()):
-            raise InputError(
-                f"the loss or its gradient is not finite at step {self.state.step + 1}; what was saved is intact: "
-                "try a lower learning_rate"
-            )
+            with self.processes.together():
+                if self.objective.failure is not None:
+                    raise self.objective.failure
+            raise diverged("the loss or its gradient is", self.state.step + 1)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = group["gain"] * learning_rate(self.arguments, self.state.step, self.total_steps)
@@ -146,59 +170,9 @@ class Trainer:
         self.accelerator.log({f"train/{name}": value for name, value in figures.items()}, self.state.step)
         line = ", ".join(f"{name} {value:.3g}" for name, value in figures.items())
         if bar.disable:
-            self._say(f"step {self.state.step}/{self.total_steps}: {line}")
+            self.records.say(f"step {self.state.step}/{self.total_steps}: {line}")
         else:
             bar.set_postfix_str(line)
-
-    def _validate_and_save(self) -> None:
-        if self.accelerator.is_main_process:
-            self._validate()
-            self._save()
-        self.accelerator.wait_for_everyone()
-
-    @torch.no_grad()
-    def _validate(self) -> None:
-        state = self.state
-        self.objective.eval()
-        with self.accelerator.autocast():
-            figures, saved, scores, shown = self.objective.validation(self.validation_rows)
-        state.validations.append({"step": state.step} | figures | saved)
-        if figures["objective"] > state.best["objective"]:
-            state.best_step = state.step
-        self._say(f"Validation at step {state.step}: objective {figures['objective']:.4f}\n{shown}")
-        logged = {f"validation/{name}": value for name, value in (figures | scores).items() if value is not None}
-        self.accelerator.log(logged, state.step)
-
-    def _save(self) -> None:
-        state = self.state
-        state.seconds = time.monotonic() - self._started
-        state.loss_scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else {}
-        staging = self.folder.stage()
-        self.objective.model.save_pretrained(staging)
-        self.objective.tokenizer.save_pretrained(staging)
-        card = self.objective.card(state, self.hub.repo_id if self.hub else None)
-        (staging / "README.md").write_text(card, encoding="utf-8")
-        self.folder.commit(staging, state, self.optimizers, self.arguments.save_total_limit)
-        if self.hub and state.step < self.total_steps:
-            self.hub.upload(self.folder.path, self._model_files(), state.step, is_final=False)
-
-    def _resume(self, checkpoint: Path) -> None:
-        restore_optimizers(checkpoint, self.optimizers)
-        if self.accelerator.scaler and self.state.loss_scaler:
-            self.accelerator.scaler.load_state_dict(self.state.loss_scaler)
-        if self.accelerator.is_main_process and self.state.best_step == self.state.step:
-            self.folder.promote(checkpoint)  # a kill may have come between the save and this
-        if self.state.step >= self.total_steps:
-            self._say(f"{checkpoint} has already finished; a larger --max_steps extends it")
-        else:
-            self._say(f"Resuming from {checkpoint}")
-
-    def _model_files(self) -> list[str]:
-        return model_files(self.folder.checkpoints()[-1])
-
-    def _say(self, message: str) -> None:
-        if self.accelerator.is_main_process:
-            tqdm.write(message)
 
 
 def _add(parts: Iterable[Sums]) -> Sums:

@@ -14,6 +14,7 @@ from ..bulk import Generated
 from ..data.rows import Row, pairs
 from ..errors import require_choice
 from ..modeling_pcmorl import PCMORLModel
+from ..processes import Processes
 from ..randomness import RowRandom
 from .arguments import GeneratorArguments
 from .generator import GeneratorObjective
@@ -60,14 +61,16 @@ class MLEObjective(GeneratorObjective):
         terms = {name: values.sum() / totals["texts"] for name, values in output.latent_terms.items()}
         return reconstruction + output.penalty.sum() / totals["texts"], {"reconstruction": reconstruction} | terms
 
-    def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
+    def validate(self, rows: Sequence[Row], groups: dict[float, Generated], processes: Processes) -> dict[str, float]:
         held = sorted(self._encode_pairs(rows, both_directions=False), key=lambda pair: len(pair[0]))
         totals = self._totals(held)
-        loss = 0.0
-        for run in bounded_runs([len(source) * len(target) for source, target in held], self.training_cells):
+
+        def loss_of(run: slice) -> float:
             random = RowRandom(((self.arguments.seed, at) for at in range(run.start, run.stop)), self.model.device)
-            loss += float(self.forward(self._batch(held[run], random, self.arguments.kl_weight), totals)[0])
-        return {"objective": -loss}
+            return float(self.forward(self._batch(held[run], random, self.arguments.kl_weight), totals)[0])
+
+        runs = bounded_runs([len(source) * len(target) for source, target in held], self.training_cells)
+        return {"objective": -sum(processes.split(lambda share: list(map(loss_of, share)), list(runs)))}
 
     def _encode_pairs(self, rows: Sequence[Row], both_directions: bool) -> list[Pair]:
         ids = self.encode(rows)

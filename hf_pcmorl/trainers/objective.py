@@ -1,7 +1,7 @@
 """What the training loop asks of an objective."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from transformers import PreTrainedTokenizerBase
 
 from ..batching import TRAINING_CELLS, cells
 from ..data.rows import Row
+from ..errors import InputError
+from ..processes import Processes
 from ..randomness import RowRandom
 from .checkpoints import TrainerState
 
@@ -28,6 +30,8 @@ class Objective(nn.Module, ABC):
 
     lengths: np.ndarray  # (examples, 2): items in each example's source and, as far as known, its target
     texts_per_example = 1
+    # Why `forward` gave NaN. To raise it there would leave the other processes waiting for this one's gradient.
+    failure: InputError | None = None
 
     def __init__(self, model: Any, tokenizer: PreTrainedTokenizerBase, arguments: Any) -> None:
         super().__init__()
@@ -42,7 +46,12 @@ class Objective(nn.Module, ABC):
         """The micro-batch's share of the global loss, and of the figures to log."""
 
     @abstractmethod
-    def validation(self, rows: Sequence[Row]) -> Validation: ...
+    def validation(self, rows: Sequence[Row], processes: Processes) -> Validation:
+        """Over all the rows, each counted once. Every process calls it, and gets the same."""
+
+    @abstractmethod
+    def table(self, validations: Mapping[str, dict[str, Any]]) -> str:
+        """Entries of `TrainerState.validations` side by side, under their labels."""
 
     @abstractmethod
     def card(self, state: TrainerState, repo_id: str | None) -> str:

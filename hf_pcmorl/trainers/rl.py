@@ -13,6 +13,7 @@ With listed `rewards`, a preference p over them is drawn in r's place, and A_k =
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, compress, count
 from operator import ne
 from typing import ClassVar, NamedTuple
@@ -29,10 +30,11 @@ from ..data.rows import Row, seeded_subset, with_all_paraphrases
 from ..decoding.sampling import greedy_and_sample
 from ..decoding.settings import default_limits
 from ..decoding.stepper import Decoded
-from ..errors import InputError, require, require_choice
+from ..errors import InputError, RewardError, require, require_choice
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.words import is_copy, words
 from ..preference import drawn_preference, preference_of
+from ..processes import Processes
 from ..randomness import RowRandom
 from ..rewards.advantages import Rollout
 from ..rewards.interface import Groups
@@ -186,12 +188,20 @@ class RLObjective(GeneratorObjective):
         )
         anchor = self.arguments.mle_weight * self._reference_loss(batch, memory, totals) if self.is_anchored else 0
         # Last, so that a GPU works through the passes above while the host scores the texts.
-        with torch.no_grad():
-            mixed, raw = self.rewards.advantages(batch.rollout, preference)
+        mixed, raw = self._advantages(batch, preference)
         figures = dict(zip(self.rewards.rewards, raw.sum(0), strict=True)) | _shares(batch.rollout.greedy)
         advantages = log_probs.new_tensor(mixed).flatten(0, 1)[rows, : log_probs.shape[1]]
         loss = anchor - (advantages * log_probs).sum() / totals["tokens"]
         return loss, {name: float(value) / totals["inputs"] for name, value in figures.items()}
+
+    @torch.no_grad()
+    def _advantages(self, batch: RLBatch, preference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        try:
+            return self.rewards.advantages(batch.rollout, preference)
+        except RewardError as error:
+            self.failure = self.failure or error
+            inputs, slots, _ = batch.noise.shape
+            return np.full((inputs, slots, 1), np.nan), np.zeros((inputs, len(self.rewards.rewards)))
 
     def _reference_loss(self, batch: RLBatch, memory: Memory, totals: Sums) -> Tensor:
         """L_rec + L_reg on the references. There is no KL term, as the posterior is frozen."""
@@ -199,10 +209,17 @@ class RLObjective(GeneratorObjective):
         output = self.model(**batch.inputs, labels=batch.labels, kl_weight=0.0, memory=memory, **drawn)
         return output.penalty.sum() / totals["inputs"] - output.token_log_probs.sum() / totals["reference_tokens"]
 
-    def validate(self, rows: Sequence[Row], groups: dict[float, Generated]) -> dict[str, float]:
+    def validate(self, rows: Sequence[Row], groups: dict[float, Generated], processes: Processes) -> dict[str, float]:
         if self.rows[0].references and not rows[0].references and self.model.config.reward_names[0] != "meaning":
             raise InputError("the rewards may need references, and the validation rows have none")
-        rewards = {f"r={r}/reward": float(self.reward_of(rows, texts, r).mean()) for r, texts in groups.items()}
+
+        def rewards_at(r: float, share: Sequence[int]) -> list[float]:
+            texts, finished = groups[r]
+            generated = Generated([texts[at] for at in share], [finished[at] for at in share])
+            return self.reward_of([rows[at] for at in share], generated, r).tolist()
+
+        every_row = range(len(rows))
+        rewards = {f"r={r}/reward": float(np.mean(processes.split(partial(rewards_at, r), every_row))) for r in groups}
         return rewards | {"objective": float(np.mean(list(rewards.values())))}
 
     def reward_of(self, rows: Sequence[Row], generated: Generated, r: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The model that a run starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -9,18 +10,35 @@ from transformers import AutoTokenizer, PreTrainedTokenizerBase
 from ..configuration_pcmorl import DEFAULT_VISION_MODEL, PCMORLConfig
 from ..data.rows import Row
 from ..data.vocabulary import subword_tokenizer, word_tokenizer
-from ..errors import require
+from ..errors import InputError, require
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.idf import common_ngrams
 from ..pictures.features import given_features
 from ..pictures.picture import Picture
 from ..pictures.vision import load_image_processor, pixel_values, vision_encoder
 from ..teachers import TeacherConfig, TeacherModel
-from .arguments import GeneratorArguments
+from .arguments import GeneratorArguments, TrainingArguments
 from .mle import MLEArguments
 from .teacher import TeacherArguments, documents
 
 Loaded = tuple[PCMORLModel, PreTrainedTokenizerBase]
+
+
+def saved_start(
+    load: Callable[..., Any], checkpoint: Path | None, arguments: TrainingArguments, model_fields: dict[str, Any]
+) -> Any:
+    """The checkpoint's model and tokenizer, else those that the arguments name, else None."""
+    if checkpoint is not None:
+        return load(checkpoint)
+    if arguments.model_name_or_path is not None:
+        return load(arguments.model_name_or_path, model_fields, revision=arguments.model_revision)
+    # An adapter is opened on its backbone's main branch, which would not be the one that it was trained on.
+    if arguments.model_revision and ("backbone_name_or_path" not in model_fields or model_fields.get("lora_rank")):
+        raise InputError(
+            "--model_revision needs --model_name_or_path, or a backbone that is tuned in full; "
+            "for LoRA, download that revision and name its folder"
+        )
+    return None
 
 
 def task_of(arguments: GeneratorArguments, model_fields: dict[str, Any], saved: Loaded | None) -> str:
@@ -42,8 +60,10 @@ def new_model(arguments: GeneratorArguments, model_fields: dict[str, Any], rows:
     torch.manual_seed(arguments.seed)
     fields = dict(model_fields)
     if (backbone := fields.pop("backbone_name_or_path", None)) is not None:
-        model = PCMORLModel.from_backbone(backbone, **fields)
-        tokenizer = AutoTokenizer.from_pretrained(backbone, split_special_tokens=True)
+        model = PCMORLModel.from_backbone(backbone, revision=arguments.model_revision, **fields)
+        tokenizer = AutoTokenizer.from_pretrained(
+            backbone, revision=arguments.model_revision, split_special_tokens=True
+        )
     else:
         config = PCMORLConfig(**fields)
         texts = [text for row in rows for text in row.texts]

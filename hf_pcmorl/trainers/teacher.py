@@ -6,7 +6,7 @@ The first term is the paper's. It falls just as well if each text gets a directi
 which order is right. The second makes one coordinate mean "forward" for all texts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,6 +18,8 @@ from transformers import PreTrainedTokenizerBase
 
 from ..data.rows import Row
 from ..errors import InputError
+from ..metrics.display import score_table
+from ..processes import Processes
 from ..randomness import RowRandom
 from ..rewards.teacher import TeacherReward, sentence_ids, true_order_share
 from ..teachers import TeacherConfig, TeacherModel
@@ -84,9 +86,13 @@ class TeacherObjective(Objective):
         direction = F.softplus(_SHARPNESS * (backward - forward)[:, 0]).sum() / totals["windows"]
         return cosine + self.direction_weight * direction, {"cosine": cosine, "direction": direction}
 
-    def validation(self, rows: Sequence[Row]) -> Validation:
-        share = true_order_share(TeacherReward(self.model, self.tokenizer), documents(rows))
+    def validation(self, rows: Sequence[Row], processes: Processes) -> Validation:
+        # One pass of a small model, in which each text is the reference of its neighbour: not worth splitting.
+        share = processes.on_main(lambda: true_order_share(TeacherReward(self.model, self.tokenizer), documents(rows)))
         return Validation({"objective": share}, {}, {}, f"The true order beats its reverse in {share:.1f}% of texts")
+
+    def table(self, validations: Mapping[str, dict[str, Any]]) -> str:
+        return score_table(validations, {"objective": "true order wins %"})
 
     def card(self, state: TrainerState, repo_id: str | None) -> str:
         return teacher_card(self.model, state, repo_id)

@@ -1,41 +1,25 @@
-import json
 import re
-import socket
 from dataclasses import fields
 
 import datasets
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import EXAMPLES, ROOT, flags, mle_flags, run_python
+from support import EXAMPLES, ROOT, flags, mle_flags
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import hf_pcmorl
 from hf_pcmorl.trainers.launch import train_mle, train_rl
-from hf_pcmorl.trainers.loop import Trainer
 from hf_pcmorl.trainers.mle import MLEArguments
 from hf_pcmorl.trainers.muon import Muon
 from hf_pcmorl.trainers.parsing import model_flags, parse_arguments
 from hf_pcmorl.trainers.rl import RLArguments
 from hf_pcmorl.trainers.teacher import TeacherArguments
 
+from .forking import succeed
+from .stages import state, weights
+
 CONFIGS = ROOT / "training" / "configs"
-
-
-def state(folder, step):
-    return json.loads((folder / f"checkpoint-{step}" / "trainer_state.json").read_text())
-
-
-def weights(folder, step):
-    return load_file(folder / f"checkpoint-{step}" / "model.safetensors")
-
-
-@pytest.fixture(params=["mle", "rl"])
-def stage(request, trained):
-    """A trainer's name, its function, and a maker of its flags."""
-    if request.param == "mle":
-        return "mle", train_mle, lambda folder, **more: mle_flags(folder, **{"hidden_size": 64} | more)
-    return "rl", train_rl, lambda folder, **more: flags(folder, model_name_or_path=trained, **more)
 
 
 def test_mle_learns(trained):
@@ -65,43 +49,25 @@ def test_the_folder_keeps_the_best_model_and_the_latest_checkpoints(trained, tmp
     torch.testing.assert_close(load_file(tmp_path / "model.safetensors"), weights(trained, 200), rtol=0, atol=0)
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(stage, tmp_path, monkeypatch):
-    _, train, make_flags = stage
-    options = {"save_steps": 2, "dropout": 0.1}
-    train(make_flags(tmp_path / "whole", **options))
-    real = Trainer.accumulate_gradients
-
-    def interrupt(trainer):
-        if trainer.state.step == 3:
-            raise KeyboardInterrupt
-        return real(trainer)
-
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="resumes"):
-        patch.setattr(Trainer, "accumulate_gradients", interrupt)
-        train(make_flags(tmp_path / "broken", **options))
-    train(make_flags(tmp_path / "broken", **options))
-    torch.testing.assert_close(weights(tmp_path / "broken", 4), weights(tmp_path / "whole", 4), rtol=0, atol=0)
+def test_a_run_ends_with_its_first_and_its_best_validation(stage, tmp_path, capsys):
+    stage.train(stage.flags(tmp_path, max_steps=6, save_steps=2, learning_rate=0.01))
+    header, _, *lines = capsys.readouterr().out.splitlines()[-4:]
+    names, *rows = ([cell.strip() for cell in line.split("|")] for line in (header, *lines))
+    saved = state(tmp_path, 6)["validations"]
+    expected = saved[0], max(saved, key=lambda entry: entry["objective"])
+    for row, label, entry in zip(rows, ("before", "after"), expected, strict=True):
+        is_teacher = "frontier" not in entry
+        shown = float(row[names.index("true order wins %" if is_teacher else "Self-CIDEr")])
+        assert shown == pytest.approx(
+            entry["objective"] if is_teacher else entry["frontier"][0]["self_cider"], abs=0.05
+        )
+        assert row[1].endswith(label)
 
 
-def test_accumulation_and_two_processes_give_the_same_gradient(stage, tmp_path):
-    name, train, make_flags = stage
-    options = {"max_steps": 1, "optim": "adamw", "max_grad_norm": 1e9}
-    train(make_flags(tmp_path / "one", **options))
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2", "--main_process_ip=127.0.0.1"]
-    script = [ROOT / "training" / f"{name}.py", *make_flags(tmp_path / "two", gradient_accumulation_steps=2, **options)]
-    run_python(*launch, f"--main_process_port={port}", *script, ACCELERATE_USE_CPU="true")
-    # After one step, Adam's first moment is a tenth of the gradient.
-    one, two = (load_file(tmp_path / run / "checkpoint-1" / "optimizer.safetensors") for run in ("one", "two"))
-    torch.testing.assert_close(two, one, rtol=1e-3, atol=1e-6)
-
-
+@pytest.mark.parametrize("stage", ["mle", "rl"], indirect=True)
 def test_bfloat16_and_a_tracker(stage, tmp_path):
-    name, _, make_flags = stage
     options = {"mixed_precision": "bf16", "report_to": "tensorboard", "max_steps": 2, "max_validation_rows": 2}
-    run_python(ROOT / "training" / f"{name}.py", *make_flags(tmp_path, **options))
+    succeed(stage.train, stage.flags(tmp_path, **options))  # Accelerate keeps one precision for a process's life
     events = EventAccumulator(str(tmp_path / "logs")).Reload()
     assert [event.step for event in events.Scalars("validation/r=0.5/cider")] == [0, 2]
     assert events.Scalars("train/loss")[0].value == pytest.approx(state(tmp_path, 2)["logs"][0]["loss"])
@@ -118,11 +84,11 @@ def test_the_paper_configs_train_on_twenty_rows(tmp_path):
     assert hf_pcmorl.pipeline(tmp_path / "rl").model.generation_config.num_beams == 3
 
 
-def test_a_data_set_with_the_hubs_columns(tmp_path, rows):
-    pairs = [{"anchor": row.source, "positive": row.references[0]} for row in rows[:30]]
+def test_a_data_set_with_the_hubs_columns_and_a_label(tmp_path, rows):
+    pairs = [{"anchor": row.source, "positive": row.references[0], "fit": at < 30} for at, row in enumerate(rows[:40])]
     datasets.Dataset.from_list(pairs).to_parquet(tmp_path / "set" / "train.parquet")
-    arguments = mle_flags(tmp_path / "out", train_file=None, dataset_name=tmp_path / "set")
-    run_python(ROOT / "training" / "mle.py", *arguments, HF_HOME=tmp_path / "home", HF_HUB_OFFLINE=1)
+    arguments = mle_flags(tmp_path / "out", train_file=None, dataset_name=tmp_path / "set", label_column="fit")
+    succeed(train_mle, arguments)
     assert state(tmp_path / "out", 4)["settings"]["training data"].startswith("27 rows")
 
 
@@ -135,7 +101,7 @@ def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
     pretrained = {"backbone": "pretrained", "backbone_config": {}} if "backbone_name_or_path" in model_fields else {}
     hf_pcmorl.PCMORLConfig(**model_fields, **pretrained)
     assert arguments.max_steps == 4  # flags win
-    assert not is_rl or arguments.reward_copies == path.stem.startswith("paper")
+    assert not is_rl or arguments.reward_copies == (path.stem.startswith("paper") and "recipe" not in path.stem)
 
 
 def test_a_bare_flag_means_true():
@@ -160,6 +126,7 @@ def test_the_manual_describes_every_field(kind):
         ({"source_column": "left"}, "looked for left"),
         ({"learning_rate": "nan"}, "learning_rate must be above 0"),
         ({"group_size": 0}, "group_size"),
+        ({"model_revision": "v1"}, "needs --model_name_or_path"),
         ({"max_text_tokens": 5}, "the limit is 5"),
         ({"output_dir": "project"}, "holds a README.md"),
     ],
@@ -175,13 +142,6 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch, capsys, options, cause):
     error = capsys.readouterr().err
     assert cause in error
     assert error.count("\n") == 1
-
-
-def test_another_run_is_not_resumed(tmp_path, capsys):
-    train_mle(mle_flags(tmp_path, max_steps=1))
-    with pytest.raises(SystemExit):
-        train_mle(mle_flags(tmp_path, seed=1))
-    assert "whose seed is 0, not 1" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
