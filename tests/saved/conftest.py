@@ -1,0 +1,1 @@
+collect_ignore_glob = ["*/load_pcmorl.py"]  # part of a saved model
