@@ -33,6 +33,15 @@ def pinned(name: str | Path, **options: Any) -> dict[str, Any]:
     return options | {"revision": cached} if cached.resolved == newest else options
 
 
+def pretrained(auto_class: Any, name: str, hub_options: dict[str, Any], **options: Any) -> Any:
+    """A transformers model in float32, from safetensors alone. `hub_options` are `pinned` ones."""
+    # An Auto class first looks for an adapter's config, and leaves these two options out of that search.
+    search = {option: hub_options[option] for option in ("cache_dir", "local_files_only") if option in hub_options}
+    return auto_class.from_pretrained(
+        name, use_safetensors=True, dtype="float32", adapter_kwargs=search, **hub_options, **options
+    )
+
+
 def cached_revision(name: str | Path, revision: str | None = None, cache_dir: Any = None, **_: Any) -> ResolvedRevision:
     """The commit that a revision named when it was last loaded."""
     return HfApi().resolve_revision(str(name), revision=revision, cache_dir=cache_dir, local_files_only=True)

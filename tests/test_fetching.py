@@ -1,6 +1,7 @@
 """The real Hub client, in a process of its own, against private repositories on a loopback port."""
 
 import re
+import shutil
 from concurrent.futures import ProcessPoolExecutor
 from hashlib import sha1
 from multiprocessing import get_context
@@ -151,9 +152,11 @@ def test_an_adapter_reopens_on_the_revision_that_it_was_made_on(client, folders,
     assert client(reloaded_head, tmp_path) == expected
 
 
-def test_after_one_download_the_hub_is_not_needed(client, hub):
-    options = {"token": TOKEN, "revision": "tuned"}
+def test_after_one_download_the_hub_is_not_needed(client, hub, tmp_path):
+    options = {"token": TOKEN, "revision": "tuned", "cache_dir": tmp_path}
     expected = client(paraphrased, "me/adapter", **options)
+    for absent_files in list(tmp_path.glob("*/.no_exist")):  # behind a mirror, the client may keep no such record
+        shutil.rmtree(absent_files)
     for fault, settings, requests in [
         (None, {"HF_HUB_OFFLINE": True}, 0),
         ("failing", {"HF_HUB_OFFLINE": False}, 1),

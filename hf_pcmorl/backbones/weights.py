@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..fetching import cached_revision, pinned
+from ..fetching import cached_revision, pinned, pretrained
 from ..quiet import quiet_transformers
 from .families import FAMILIES
 from .pretrained import Network
@@ -26,8 +25,8 @@ def read_pretrained(name: str, with_lora: bool, **hub_options: Any) -> tuple[dic
     if config.model_type not in FAMILIES:
         raise InputError(f"the backbone must be a T5, FLAN-T5 or BART model, but {name} is {config.model_type}")
     with quiet_transformers():
-        model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            name, config=config, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **hub_options
+        model, report = pretrained(
+            transformers.AutoModelForSeq2SeqLM, name, hub_options, config=config, output_loading_info=True
         )
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"the backbone {name} lacks {len(missing)} weights, such as {missing[0]}")

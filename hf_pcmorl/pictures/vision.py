@@ -16,7 +16,7 @@ from transformers import AutoModel
 
 from ..backbones.projections import through_onednn
 from ..errors import InputError
-from ..fetching import pinned
+from ..fetching import pinned, pretrained
 from ..quiet import quiet_transformers
 from .picture import Picture, as_picture, require_files
 
@@ -70,9 +70,7 @@ class VisionEncoder:
     def __init__(self, name_or_path: str, device: torch.device, **hub_options: Any) -> None:
         try:
             with quiet_transformers():
-                model = AutoModel.from_pretrained(
-                    name_or_path, use_safetensors=True, dtype=torch.float32, **pinned(name_or_path, **hub_options)
-                )
+                model = pretrained(AutoModel, name_or_path, pinned(name_or_path, **hub_options))
         except (OSError, ValueError) as error:
             raise InputError(f"cannot open the vision model {name_or_path}: {error}") from error
         self.model = through_onednn(getattr(model, "vision_model", model).to(device))

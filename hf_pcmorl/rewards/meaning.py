@@ -16,7 +16,7 @@ from ..batching import bounded_runs, cells
 from ..collecting import paused_collection
 from ..configuration_pcmorl import DEFAULT_MEANING_MODEL
 from ..errors import InputError
-from ..fetching import pinned
+from ..fetching import pinned, pretrained
 from ..ngrams.words import edit_share, words
 from ..quiet import quiet_transformers
 from .interface import is_paid
@@ -32,9 +32,7 @@ class Entailment:
         hub_options = pinned(name_or_path, **hub_options)
         try:
             with quiet_transformers():
-                self.model = AutoModelForSequenceClassification.from_pretrained(
-                    name_or_path, use_safetensors=True, dtype=torch.float32, **hub_options
-                ).to(device)
+                self.model = pretrained(AutoModelForSequenceClassification, name_or_path, hub_options).to(device)
                 self.tokenizer = _tokenizer(name_or_path, self.model.config, hub_options)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot open the meaning model {name_or_path}: {error}") from error
