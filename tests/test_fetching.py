@@ -40,20 +40,20 @@ class PrivateRepositories(Handler):
         commits = {sha1(str(folder).encode()).hexdigest(): folder for folder in hub.repos[repo].values()}
         if (folder := (commits | hub.repos[repo]).get(revision or "main")) is None:
             return self.answer({}, 404, **{"X-Error-Code": "RevisionNotFound"})
-        hub.revision = sha1(str(folder).encode()).hexdigest()
+        commit = sha1(str(folder).encode()).hexdigest()
         if kind == "resolve" and (folder / name).is_file():
             content = (folder / name).read_bytes()
-            return self.answer(content, ETag=f'"{sha1(content).hexdigest()}"')
+            return self.answer(content, ETag=f'"{sha1(content).hexdigest()}"', **{"X-Repo-Commit": commit})
         if name:
-            return self.answer({}, 404, **{"X-Error-Code": "EntryNotFound"})
+            return self.answer({}, 404, **{"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         files = [{"type": "file", "path": file.name, "size": 1, "oid": "0"} for file in folder.iterdir()]
-        return self.answer(files if kind == "tree" else {"id": repo, "sha": hub.revision})
+        return self.answer(files if kind == "tree" else {"id": repo, "sha": commit})
 
     do_HEAD = do_GET
 
 
 class ReadOnlyHub(Hub):
-    revision, fault = "0" * 40, None
+    fault = None
 
     def __init__(self, repos):
         super().__init__()
