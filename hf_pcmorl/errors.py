@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+BAD_INPUT_STATUS = 2
+
 
 class InputError(ValueError):
     """A fault in what the user gave, with a one-line message that names the cause."""
@@ -65,4 +67,4 @@ def one_line_errors() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         print("error:", " ".join(str(error).split()), file=sys.stderr)
-        raise SystemExit(2) from None
+        raise SystemExit(BAD_INPUT_STATUS) from None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..ngrams.overlap import corpus_bleu
-from .plan import COPY, FIXED, Decoding
+from .plan import FIXED, Decoding
 from .scoring import Results, Scored
 
 RESAMPLES = 2000
@@ -18,14 +18,16 @@ class Draws:
         """The seeds are those that all of `models` have finished, which may be none."""
         self._results = results
         finished = {name: set(by_seed) for (name, _), by_seed in results.items()}
-        self.seeds = sorted(set.intersection(*(finished.get(name, set()) for name in models if name != FIXED)))
+        if FIXED in finished:  # it is the same for every seed
+            finished[FIXED] = set().union(*finished.values())
+        self.seeds = sorted(set.intersection(*(finished.get(name, set()) for name in models)))
         inputs = next(len(scored.groups) for by_seed in results.values() for scored in by_seed.values())
         random = np.random.default_rng(0)
         self._inputs, self._seeds = (_counts(random, size) for size in (inputs, len(self.seeds)))
 
     def score(self, model: str, decoding: Decoding, measure: str) -> np.ndarray:
         by_seed = self._results[model, decoding]
-        values = [self._of_one(by_seed[0 if model in (FIXED, COPY) else seed], measure) for seed in self.seeds]
+        values = [self._of_one(by_seed[0 if model == FIXED else seed], measure) for seed in self.seeds]
         return (np.stack(values, 1) * self._seeds).mean(1)
 
     def lead_at_equal_diversity(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from ..errors import InputError
+from ..errors import BAD_INPUT_STATUS, InputError
 from ..paraphrasing import generate_groups
 from ..pipelines import pipeline
 from ..trainers.checkpoints import OutputFolder, read_state
@@ -60,6 +60,8 @@ class Job(NamedTuple):
             except (Exception, SystemExit) as error:
                 if not isinstance(error, SystemExit):  # a trainer has already said why it exits
                     traceback.print_exc()
+                elif error.code != BAD_INPUT_STATUS:  # a signal, which is meant for the whole table
+                    raise KeyboardInterrupt from None
                 cause = log.read_text(encoding="utf-8").strip().rpartition("\n")[2].removeprefix("error: ")
                 raise InputError(f"{cause} (see {log})") from None
         write_json(self.folder.outputs(self.model.name, self.seed), result, indent=None)

@@ -156,9 +156,10 @@ def _recipes(size: str) -> Table:
     def model(name: str, label: str, stage: str, fields: Fields, teacher: str | None = None) -> Model:
         return Model(name, label, stage, fields, rows, seconds[stage], "mle" if stage == "rl" else None, teacher)
 
-    def paid(*rewards: str) -> Fields:
-        return rl | {"rewards": list(rewards), "reward_weights": [1] * len(rewards)}
+    def paid(*rewards: str, weights: tuple[float, ...] = (1,)) -> Fields:
+        return rl | {"rewards": list(rewards), "reward_weights": list(weights)}
 
+    both = paid("teacher", "bleu:4", weights=(1, 10))  # the paper gives no weights; BLEU-4 moves far less
     papers_loss = teacher | {"direction_weight": 0, "antisymmetric": False}
     ours = {name: value for name, value in rl.items() if name not in _METHOD["rl"]} | {"rewards": ["teacher"]}
     teachers = [
@@ -172,7 +173,7 @@ def _recipes(size: str) -> Table:
         model("bleu1", "+ BLEU-1", "rl", paid("bleu:1")),
         model("absolute", "+ absolute teacher", "rl", paid("teacher"), "absolute_teacher"),
         model("relative", "+ relative teacher", "rl", paid("teacher"), "relative_teacher"),
-        model("relative_bleu4", "+ relative teacher + BLEU-4", "rl", paid("teacher", "bleu:4"), "relative_teacher"),
+        model("relative_bleu4", "+ relative teacher + BLEU-4", "rl", both, "relative_teacher"),
         model("default_rl", "+ our teacher, with our defaults", "rl", ours, "default_teacher"),
     ]
     lines = [Line("A fixed output", FIXED, GREEDY), *(Line(one.label, one.name, GREEDY) for one in models)]

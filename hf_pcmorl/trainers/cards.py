@@ -102,7 +102,8 @@ def generator_card(model: PCMORLModel, title: str, stage: str, state: TrainerSta
     config, latest = model.config, state.validations[-1]
     kind, example, pipeline_tag, tag = _TASKS[config.task]
     resolved = {"task": config.task, "fidelity": config.reward_names[0], "rewards": ", ".join(config.reward_names)}
-    unused = ["fidelity", "alpha", "beta"] * bool(config.reward_scales) + ["both_directions"] * (kind != "text")
+    has_listed_rewards = bool(state.settings.get("rewards"))
+    unused = ["fidelity", "alpha", "beta"] * has_listed_rewards + ["both_directions"] * (kind != "text")
     settings = {name: resolved.get(name, value) for name, value in state.settings.items() if name not in unused}
     steering = f" `preference=` takes weights for {resolved['rewards']}." * bool(config.reward_scales)
     return _CARD.format(

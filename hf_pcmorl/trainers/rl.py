@@ -6,6 +6,7 @@ For each input, draw one r and K latents. With each latent decode a sample ỹ_k
     L   = − Σ_k A_k log p(ỹ_k | x, z_k) / (sampled tokens in the global batch)
 
 With listed `rewards`, a preference p over them is drawn in r's place, and A_k = Σ_j p_j scale_j A_jk.
+`reward_weights` fixes each p_j scale_j instead, as the second paper does.
 
 `mle_weight` adds the references' likelihood, without which a model dodges the copy rule with a wrong word.
 """
@@ -60,6 +61,7 @@ class RLArguments(GeneratorArguments):
     warmup_steps: int = 20
     weight_decay: float = 0.0
     rewards: list[str] = field(default_factory=list)
+    reward_weights: list[float] | None = None
     fidelity: str = "auto"
     alpha: float = 0.5
     beta: float | None = None
@@ -76,6 +78,11 @@ class RLArguments(GeneratorArguments):
         self._require_not_negative("alpha", "beta", "mle_weight")
         require_choice("fidelity", self.fidelity, ["auto", *_DEFAULT_BETAS])
         self.rewards = [entry.strip() for given in self.rewards for entry in given.split(",") if entry.strip()]
+        if (weights := self.reward_weights) is not None:
+            rule = f"a number for each of the {len(self.rewards)} listed rewards"
+            require(
+                len(weights) == len(self.rewards) and bool(np.isfinite(weights).all()), "reward_weights", rule, weights
+            )
 
 
 class RLBatch(NamedTuple):
@@ -100,7 +107,10 @@ class RLObjective(GeneratorObjective):
         if arguments.rewards:
             named = named_rewards(arguments.rewards, rows, arguments.reward_copies, model.device)
             model.set_rewards(list(named))
-            self.rewards = RewardMix(named, np.diag(model.config.reward_scales or np.ones(len(named))))
+            scales = np.diag(model.config.reward_scales or np.ones(len(named)))
+            if arguments.reward_weights:  # the same for every preference; an unlisted Self-CIDEr gets 0
+                scales[:] = np.pad(arguments.reward_weights, (0, len(named) - len(arguments.reward_weights)))
+            self.rewards = RewardMix(named, scales)
         else:
             self.rewards = _default_rewards(model, rows, arguments)
         self.is_anchored = bool(arguments.mle_weight and rows[0].references)
@@ -115,7 +125,7 @@ class RLObjective(GeneratorObjective):
         self.texts_per_example = arguments.group_size
         if model.latent.posterior is not None:
             model.latent.posterior.requires_grad_(False)
-        if arguments.rewards and model.config.reward_scales is None:
+        if arguments.rewards and not arguments.reward_weights and model.config.reward_scales is None:
             model.config.reward_scales = self._even_scales()
             self.rewards.scales = np.diag(model.config.reward_scales)
 

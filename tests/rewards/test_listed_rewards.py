@@ -133,3 +133,16 @@ def test_a_pretrained_decoder_can_learn_the_preference(backbone, tmp_path):
         return float((log_probs[0] - log_probs[1]).detach().abs().max())
 
     assert effect(start) < 1e-6 < effect(tuned)
+
+
+def test_fixed_weights_give_one_unscaled_mix_for_every_preference(trained, tmp_path):
+    def first_loss(name, *weights):
+        fields = flags(tmp_path / name, model_name_or_path=trained, rewards="rouge_l,bleu:1", max_steps=1, mle_weight=0)
+        train_rl([*fields, "--reward_weights", *map(str, weights)])
+        return state(tmp_path / name, 1)["logs"][0]["loss"]
+
+    rouge, bleu = first_loss("rouge", 1, 0), first_loss("bleu", 0, 1)
+    assert 0 != rouge != bleu != 0
+    assert first_loss("both", 2, 5) == pytest.approx(2 * rouge + 5 * bleu, rel=1e-4)
+    with pytest.raises(SystemExit):
+        first_loss("too few", 1)
