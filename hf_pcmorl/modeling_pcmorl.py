@@ -251,7 +251,7 @@ class PCMORLModel(SavedModel):
             model = super().from_pretrained(None, config=PCMORLConfig(**config_fields, **fixed), state_dict=weights)
         model._hub_access = access_of(hub_options)
         for layer in lora_layers(model):
-            layer.reset_adapter()
+            layer.reset_lora_parameters("default", True)
         return model.freeze_pretrained()
 
     @classmethod

@@ -17,7 +17,6 @@ from ..configuration_pcmorl import PCMORLConfig
 from ..layers import ZeroLinear, masked_mean
 from .families import FAMILIES, Family
 from .interface import Backbone, DecoderState, Memory
-from .lora import add_lora
 from .projections import (
     Linear,
     Projection,
@@ -32,6 +31,8 @@ from .projections import (
     weights_of,
 )
 from .stack import CachedState, Norm, Sources, Stack, tokens_read
+
+_LORA_SCALE = 2
 
 
 class Parts(NamedTuple):
@@ -82,7 +83,11 @@ class Pretrained(Backbone[PretrainedMemory]):
         self.network = Network(model, config.tie_word_embeddings)
         family.fuse(self.network)
         if config.lora_rank:
-            add_lora(self.network, config.lora_rank)
+            from peft import LoraConfig, inject_adapter_in_model
+
+            linears = [name for name, module in self.network.named_modules() if isinstance(module, nn.Linear)]
+            adapter = LoraConfig(r=config.lora_rank, lora_alpha=_LORA_SCALE * config.lora_rank, target_modules=linears)
+            inject_adapter_in_model(adapter, self.network)
         self.reader, self.writer = family(self.network.encoder), family(self.network.decoder)
         self.dropout = nn.Dropout(config.dropout)
         self._norms = [norm for block in self.writer.blocks for norm in self.writer.norms(block)]

@@ -19,7 +19,6 @@ from ..choosing import best_tokens
 from ..collecting import paused_collection
 from ..layers import compute_dtype
 from .attention import as_array, kernels
-from .lora import LoraLinear
 
 Projection = Callable[[Tensor], Tensor]
 Projector = Callable[..., Projection]  # joins linear layers that read the same input
@@ -45,7 +44,7 @@ class Linear(NamedTuple):
 
 def plain(*layers: Any) -> Projection:
     """On the weights themselves."""
-    each = [layer if isinstance(layer, LoraLinear) else partial(_product, layer) for layer in layers]
+    each = [layer if hasattr(layer, "lora_A") else partial(_product, layer) for layer in layers]
     return each[0] if len(each) == 1 else lambda items: torch.cat([one(items) for one in each], dim=-1)
 
 
@@ -147,7 +146,10 @@ class Watch:
 
 def _merged(layer: Any) -> Tensor:
     """A layer's weight, with its adapter's added."""
-    return layer.merged_weight() if isinstance(layer, LoraLinear) else layer.weight.detach()
+    if not hasattr(layer, "lora_A") or layer.merged:
+        return layer.weight.detach()
+    down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
+    return torch.addmm(layer.weight, up, down, alpha=layer.scaling["default"])
 
 
 def _bias(layers: tuple[Any, ...]) -> Tensor | None:

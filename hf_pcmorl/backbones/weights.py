@@ -10,7 +10,6 @@ from ..errors import InputError
 from ..fetching import cached_revision, pinned, pretrained
 from ..quiet import quiet_transformers
 from .families import FAMILIES
-from .lora import LoraLinear
 from .pretrained import Network
 
 PREFIX = "backbone.network."
@@ -64,5 +63,5 @@ def is_pretrained(name: str) -> bool:
     return name.startswith(PREFIX) and ".lora_" not in name
 
 
-def lora_layers(model: nn.Module) -> list[LoraLinear]:
-    return [module for module in model.modules() if isinstance(module, LoraLinear)]
+def lora_layers(model: nn.Module) -> list[Any]:
+    return [module for module in model.modules() if hasattr(module, "lora_A")]
