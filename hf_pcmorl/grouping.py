@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from transformers import PreTrainedTokenizerBase
 
 from .decoding.settings import SearchSettings
@@ -69,7 +68,6 @@ def selected_groups(
     tokenizer: PreTrainedTokenizerBase,
 ) -> list[list[int]]:
     """Indices of each input's group under "select", filled up with `NO_TEXT`."""
-    from .ngrams.idf import SavedIDF  # these bring numba
     from .selection.choice import Candidate
     from .selection.groups import select_groups
 
@@ -83,10 +81,9 @@ def selected_groups(
         ]
         for texts, scores in zip(_unpadded(candidates), candidates.scores.tolist(), strict=True)
     ]
-    idf = SavedIDF(np.zeros((0, 2), np.int64) if model.idf is None else model.idf.cpu().numpy(), config.idf_documents)
     meaning = model.entailment().confirms if config.meaning_model else None
     texts = [text.strip() for text in _read(tokenizer, sources)]
-    groups = select_groups(texts, pools, r, group_size, keep, idf, meaning, config.task)
+    groups = select_groups(texts, pools, r, group_size, keep, model.saved_idf(), meaning, config.task)
     if short := sum(len(group) < group_size for group in groups):
         warnings.warn(ShortGroupWarning.counting(short, len(groups), group_size), stacklevel=4)
     return [[candidate.place for candidate in group] + [NO_TEXT] * (group_size - len(group)) for group in groups]

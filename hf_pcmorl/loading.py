@@ -34,6 +34,8 @@ def load_saved(
     """A model of the class `kind`, a generator's or a teacher's."""
     name, config_class = str(name_or_path), kind.config_class
     _check_location(name)
+    if hub_options.get("revision") and Path(name).exists():
+        raise InputError(f"a revision is for a model on the Hub, and {name} is on this machine")
     hub_options = pinned(name, **hub_options)
     try:
         saved, _ = config_class.get_config_dict(name, **hub_options)

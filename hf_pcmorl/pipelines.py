@@ -20,8 +20,8 @@ from .backbones.weights import lora_layers
 from .decoding.settings import check_plain_options
 from .defaults import BUNDLED, DEFAULT_GROUP_SIZE
 from .errors import InputError, ShortGroupWarning, UnfinishedTextWarning, require
+from .fetching import HUB_OPTIONS
 from .loading import load_model
-from .modeling_pcmorl import HUB_OPTIONS
 from .paraphrasing import generate_groups
 from .pictures.picture import Picture, names_picture
 from .preference import checked_r

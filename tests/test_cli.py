@@ -53,7 +53,7 @@ def test_evaluate_agrees_with_generate_then_score(pcmorl, trained, tmp_path):
         (["generate", "Hi", "--model", "./absent", "--strategy", "best"], "strategy must be one of"),
         (["generate", "Hi", "--model", "./absent", "--group-size", "51"], "from 1 to 50"),
         (["generate", "Hi", "--model", "./absent", "--r", "2"], "r must be in [0, 1]"),
-        (["generate", "Hi", "--revision", "v1"], "--revision is for a model on the Hub"),
+        (["generate", "Hi", "--revision", "v1"], "a revision is for a model on the Hub"),
         (["generate", "Hi", "--explode"], "--explode needs --output"),
         (["generate", "Hi", "--output", "out.csv"], "--output needs --input"),
         (["evaluate", "--data", EXAMPLES, "--references-column", "gold"], "looked for gold"),

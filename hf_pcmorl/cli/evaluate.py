@@ -10,6 +10,7 @@ from typer import Option
 from ..collecting import paused_collection
 from ..defaults import BUNDLED, DEFAULT_GROUP_SIZE, DEFAULT_R
 from ..errors import InputError, require
+from ..shipped import config_path
 from . import options
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def evaluate(
         allow_copies=False if forbid_copies else None,
     )
     defaults = {"group_size": DEFAULT_GROUP_SIZE, "strategy": "select", "seed": 0}
-    dial, values, settings = _swept(defaults | (read_settings(config) if config else {}) | flags)
+    dial, values, settings = _swept(defaults | (read_settings(config_path(config)) if config else {}) | flags)
     require(limit is None or limit >= 2, "--limit", "at least 2", limit)
     require(device in (None, "cpu") or not is_one_of_several(), "--device", "cpu, or left to the launcher", device)
     processes = join_processes(on_cpu=device == "cpu")

@@ -52,8 +52,6 @@ def generate(
         from ..pictures.picture import Picture, as_picture, names_picture, require_files
         from ..pipelines import NEEDS_CAPTIONER, pipeline
 
-    if model == BUNDLED or Path(model).exists():
-        _refuse({"--revision": revision}, f"is for a model on the Hub, and {model} is on this machine")
     weights = None if preference is None else _weights(preference)
     sources: list[Any] = [as_picture(text, 0) if names_picture(text) else text for text in texts or []]
     require_files([source for source in sources if isinstance(source, Picture)])

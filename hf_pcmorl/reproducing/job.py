@@ -11,7 +11,7 @@ from ..errors import BAD_INPUT_STATUS, InputError
 from ..paraphrasing import generate_groups
 from ..pipelines import pipeline
 from ..trainers.checkpoints import OutputFolder, read_state
-from ..trainers.launch import train_mle, train_rl, train_teacher
+from ..trainers.launch import TRAINERS
 from ..trainers.mle import MLEArguments
 from ..trainers.parsing import as_flags, parse_arguments
 from ..trainers.rl import RLArguments
@@ -19,7 +19,6 @@ from ..trainers.teacher import TeacherArguments
 from .folder import TableFolder, write_json
 from .plan import Decoding, Fields, Model
 
-_TRAINERS = {"mle": train_mle, "rl": train_rl, "teacher": train_teacher}
 _ARGUMENTS: dict[str, Any] = {"mle": MLEArguments, "rl": RLArguments, "teacher": TeacherArguments}
 
 
@@ -69,7 +68,7 @@ class Job(NamedTuple):
     def _train(self) -> dict[str, Any]:
         output = OutputFolder(self.folder.model(self.model.name, self.seed))
         is_resumed, started = bool(output.checkpoints()), time.process_time()
-        _TRAINERS[self.model.stage](self.flags)
+        TRAINERS[self.model.stage](self.flags)
         state = read_state(output.checkpoints()[-1])
         return {
             "seed": self.seed,

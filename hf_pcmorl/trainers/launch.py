@@ -68,6 +68,9 @@ def train_teacher(argv: Sequence[str] | None = None) -> None:
         _run_teacher(*parse_arguments(TeacherArguments, argv))
 
 
+TRAINERS = {"mle": train_mle, "rl": train_rl, "teacher": train_teacher}
+
+
 def _run_teacher(arguments: TeacherArguments, model_fields: dict[str, Any]) -> None:
     with _launched(arguments) as launch:
         accelerator, processes, checkpoint, _ = launch

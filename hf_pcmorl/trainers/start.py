@@ -11,6 +11,7 @@ from ..configuration_pcmorl import DEFAULT_VISION_MODEL, PCMORLConfig
 from ..data.rows import Row
 from ..data.vocabulary import subword_tokenizer, word_tokenizer
 from ..errors import InputError, require
+from ..fetching import pinned
 from ..modeling_pcmorl import PCMORLModel
 from ..ngrams.idf import common_ngrams
 from ..pictures.features import given_features
@@ -62,7 +63,7 @@ def new_model(arguments: GeneratorArguments, model_fields: dict[str, Any], rows:
     if (backbone := fields.pop("backbone_name_or_path", None)) is not None:
         model = PCMORLModel.from_backbone(backbone, revision=arguments.model_revision, **fields)
         tokenizer = AutoTokenizer.from_pretrained(
-            backbone, revision=arguments.model_revision, split_special_tokens=True
+            backbone, split_special_tokens=True, **pinned(backbone, revision=arguments.model_revision)
         )
     else:
         config = PCMORLConfig(**fields)
