@@ -55,7 +55,8 @@ class Job(NamedTuple):
         log.parent.mkdir(exist_ok=True)
         with log.open("a", buffering=1, encoding="utf-8") as file, redirect_stdout(file), redirect_stderr(file):
             try:
-                result = {"training": self._train(), "groups": self._generate()}
+                training = self._train()
+                result = {"training": training, "groups": self._generate(training["best_step"])}
             except (Exception, SystemExit) as error:
                 if not isinstance(error, SystemExit):  # a trainer has already said why it exits
                     traceback.print_exc()
@@ -79,10 +80,11 @@ class Job(NamedTuple):
             "threads": torch.get_num_threads(),
         }
 
-    def _generate(self) -> dict[str, list[list[str]]]:
+    def _generate(self, best_step: int) -> dict[str, list[list[str]]]:
         if not self.decodings:
             return {}
-        pipe = pipeline(self.folder.model(self.model.name, self.seed))
+        output = OutputFolder(self.folder.model(self.model.name, self.seed))
+        pipe = pipeline(output.path if best_step else output.checkpoints()[-1])  # step 0 is another row's model
         shared: Fields = {"cached": True, "group_size": self.group_size, "seed": self.seed}
         return {
             str(how): generate_groups(pipe.model, pipe.tokenizer, self.inputs, **how._asdict(), **shared).texts
