@@ -1,11 +1,14 @@
 """Running rows side by side, each as soon as the rows that it needs have finished."""
 
 import os
+import signal
 import sys
+import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from typing import Any
 
 import psutil
@@ -62,3 +65,12 @@ def _settle(free: Any, threads: int) -> None:
     if (gpu := free.get()) is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = gpu
     torch.set_num_threads(threads)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would outlive a killed command, and keep their GPUs. A trainer saves at the first signal."""
+    parent_process().join()  # type: ignore[union-attr]
+    while True:
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(1)

@@ -1,7 +1,11 @@
 import json
 import shutil
+import subprocess
+import sys
+import time
 
 import numpy as np
+import psutil
 import pytest
 import torch
 import yaml
@@ -16,6 +20,7 @@ from hf_pcmorl.reproducing.job import Job
 from hf_pcmorl.reproducing.published import PUBLISHED
 from hf_pcmorl.reproducing.tables import SIZES, build_table
 from hf_pcmorl.reproducing.workers import worker_gpus
+from hf_pcmorl.trainers.checkpoints import OutputFolder, read_state
 
 QUICK = ("--max-steps", 3, "--config", "tiny.yaml", "--no-ptb", "--bertscore", "none", "--output-dir", "out")
 EVERY_TABLE = pytest.mark.parametrize(("name", "size"), [(name, size) for name in PUBLISHED for size in SIZES])
@@ -163,3 +168,23 @@ def test_each_visible_gpu_gets_a_worker(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     assert worker_gpus(None) == ["3", "5"]
     assert worker_gpus(3) == ["3", "5", "3"]
+
+
+def test_a_killed_command_leaves_no_worker_and_its_row_saves_first(tmp_path, tiny):
+    flags = [*map(str, QUICK), "--max-steps=1000000", "--rows=mle_xlan", f"--data={EXAMPLES}"]
+    line = [sys.executable, "-c", "from hf_pcmorl_command import main; main()", "reproduce", "quora", *flags]
+    command, log = psutil.Popen(line, cwd=tmp_path, stderr=subprocess.DEVNULL), tmp_path / "out/seed-0/mle_xlan.log"
+    while not (log.exists() and "step 50/" in log.read_text()):
+        assert command.poll() is None
+        time.sleep(0.1)
+    workers = command.children()
+    command.kill()
+    command.wait()
+    deadline = time.monotonic() + 60
+    while left := [one for one in workers if one.is_running() and one.status() != psutil.STATUS_ZOMBIE]:
+        if time.monotonic() > deadline:
+            for worker in left:
+                worker.kill()
+            pytest.fail("a worker outlived its command")
+        time.sleep(0.1)
+    assert read_state(OutputFolder(log.with_suffix("")).latest()).step >= 50
