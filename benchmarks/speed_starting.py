@@ -15,7 +15,9 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 name = "google/flan-t5-base"
 tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name)
 batch = tokenizer("Paraphrase: " + sys.argv[1], return_tensors="pt")
-print(tokenizer.batch_decode(model.generate(**batch, num_beams=5, num_return_sequences=5, max_new_tokens=48)))
+length = len(tokenizer(sys.argv[1])["input_ids"])  # a paraphrase's; left alone, the backbone answers in a few words
+ids = model.generate(**batch, num_beams=5, num_return_sequences=5, min_new_tokens=length, max_new_tokens=length)
+print(tokenizer.batch_decode(ids))
 """
 
 

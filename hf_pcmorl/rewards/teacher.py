@@ -10,7 +10,7 @@ import torch
 from transformers import PreTrainedTokenizerBase
 
 from ..errors import InputError, require
-from ..loading import load_saved
+from ..opening import load_saved
 from ..teachers import TeacherModel
 from ..text.sentences import sentence_ends
 

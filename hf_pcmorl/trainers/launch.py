@@ -15,7 +15,8 @@ from ..data.readers import Reading
 from ..data.representable import representable_rows
 from ..data.rows import Row
 from ..errors import InputError, one_line_errors
-from ..loading import load_model, load_saved
+from ..loading import load_model
+from ..opening import load_saved
 from ..pictures.features import share_encoding
 from ..pictures.picture import Picture
 from ..processes import Processes, join_processes

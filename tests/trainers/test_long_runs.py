@@ -8,7 +8,7 @@ import pytest
 from accelerate.optimizer import AcceleratedOptimizer
 from support import EXAMPLES, mle_flags, teacher_flags
 
-from hf_pcmorl.loading import load_saved
+from hf_pcmorl.opening import load_saved
 from hf_pcmorl.teachers import TeacherModel
 from hf_pcmorl.trainers.launch import train_mle, train_teacher
 from hf_pcmorl.trainers.loop import Trainer
