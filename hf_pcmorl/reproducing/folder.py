@@ -1,6 +1,7 @@
 """A table's output folder: each row's model, log and outputs, and the settings that they were made with."""
 
 import json
+import lzma
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +23,11 @@ class TableFolder:
         return self.model(name, seed).with_suffix(".log")
 
     def outputs(self, name: str, seed: int) -> Path:
-        """It exists once the row is finished."""
-        return self.model(name, seed).with_suffix(".json")
+        """It exists once the row is finished. Its texts repeat from one r to the next, so they pack well."""
+        return self.model(name, seed).with_suffix(".json.xz")
 
     def finished_seeds(self, name: str) -> list[int]:
-        return sorted(int(file.parent.name.removeprefix("seed-")) for file in self.path.glob(f"seed-*/{name}.json"))
+        return sorted(int(file.parent.name.removeprefix("seed-")) for file in self.path.glob(f"seed-*/{name}.json.xz"))
 
     def settings(self) -> dict[str, dict[str, Any]]:
         return read_json(self._settings) if self._settings.exists() else {}
@@ -35,7 +36,7 @@ class TableFolder:
         """Record the data's settings and each row's. Any that differ from the folder's are refused."""
         # Settings that no checkpoint depends on may change, as they must after a trainer has refused them.
         started = {path.parent.name for path in self.path.glob("seed-*/*/checkpoint-*")}
-        started |= {path.stem for path in self.path.glob("seed-*/*.json")}
+        started |= {path.name.partition(".")[0] for path in self.path.glob("seed-*/*.json.xz")}
         known = {owner: own for owner, own in self.settings().items() if owner in started or owner == DATA and started}
         for owner in (owner for owner in settings if owner in known):
             for name in known[owner] | settings[owner]:
@@ -48,11 +49,17 @@ class TableFolder:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    with _opener(path)(path, "rb") as file:
+        return json.load(file)
 
 
-def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+def write_json(path: Path, value: Any) -> None:
     """All of it or nothing, whenever the process is killed."""
     partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps(value, indent=indent, ensure_ascii=False) + "\n", encoding="utf-8")
+    with _opener(path)(partial, "wt", encoding="utf-8") as file:
+        print(json.dumps(value, indent=1, ensure_ascii=False), file=file)
     partial.replace(path)
+
+
+def _opener(path: Path) -> Any:
+    return lzma.open if path.suffix == ".xz" else open

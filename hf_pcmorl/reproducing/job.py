@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ..errors import BAD_INPUT_STATUS, InputError
+from ..machine import machine
 from ..paraphrasing import generate_groups
 from ..pipelines import pipeline
 from ..trainers.checkpoints import OutputFolder, read_state
@@ -64,7 +65,7 @@ class Job(NamedTuple):
                     raise KeyboardInterrupt from None
                 cause = log.read_text(encoding="utf-8").strip().rpartition("\n")[2].removeprefix("error: ")
                 raise InputError(f"{cause} (see {log})") from None
-        write_json(self.folder.outputs(self.model.name, self.seed), result, indent=None)
+        write_json(self.folder.outputs(self.model.name, self.seed), result)
 
     def _train(self) -> dict[str, Any]:
         output = OutputFolder(self.folder.model(self.model.name, self.seed))
@@ -78,6 +79,7 @@ class Job(NamedTuple):
             "seconds": round(state.seconds),
             "processor_seconds": None if is_resumed else round(time.process_time() - started),
             "threads": torch.get_num_threads(),
+            "device": (used := machine())["gpu"] or used["processor"],
         }
 
     def _generate(self, best_step: int) -> dict[str, list[list[str]]]:

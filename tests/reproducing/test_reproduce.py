@@ -1,4 +1,5 @@
 import json
+import lzma
 import shutil
 import subprocess
 import sys
@@ -50,6 +51,10 @@ def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def saved_groups(path):
+    return json.loads(lzma.decompress(path.read_bytes()))["groups"]
+
+
 def as_corpus(lists):
     return {at: [" ".join(words(text)) for text in texts] for at, texts in enumerate(lists)}
 
@@ -95,7 +100,7 @@ def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys
     report, test = json.loads((tmp_path / "out/quora.json").read_text()), read_lines(tmp_path / "out/data/test.jsonl")
     references, ciders = as_corpus(row["references"] for row in test), []
     for seed in (0, 1):
-        groups = json.loads((tmp_path / f"out/seed-{seed}/pcmorl.json").read_text())["groups"]["top1, r = 0.9"]
+        groups = saved_groups(tmp_path / f"out/seed-{seed}/pcmorl.json.xz")["top1, r = 0.9"]
         ciders += [Cider().compute_score(references, as_corpus([own[at]] for own in groups))[0] for at in range(5)]
     lines = {line["label"]: line["scores"] for line in next(iter(report["sections"].values()))}
     assert lines["PCMORL, r = 0.9"]["cider"] == pytest.approx(100 * np.mean(ciders), abs=0.01)
@@ -127,7 +132,7 @@ def test_the_recipe_table_goes_on_past_a_row_that_fails(pcmorl, capsys, tmp_path
     tiny()
     pcmorl("reproduce", *command)
     [lines] = json.loads((tmp_path / "out/recipes.json").read_text())["sections"].values()
-    outputs = json.loads((tmp_path / "out/seed-0/relative_bleu4.json").read_text())["groups"]["top1, r = 0"]
+    outputs = saved_groups(tmp_path / "out/seed-0/relative_bleu4.json.xz")["top1, r = 0"]
     references = as_corpus([" ".join(one["directions"])] for one in read_lines(tmp_path / "test.jsonl"))
     expected = Bleu().compute_score(references, as_corpus(outputs), verbose=0)[0][0]
     assert lines[-1]["scores"]["bleu1"] == pytest.approx(100 * expected, abs=0.01)
