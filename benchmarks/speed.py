@@ -1,4 +1,4 @@
-"""Time us beside each peer, print the ratios, and save results/speed.json. It needs the `benchmarks` extra.
+"""Time us beside each peer, print the ratios, and save results/speed_*.json. It needs the `benchmarks` extra.
 
     python benchmarks/speed.py --data FOLDER [--only generate pipeline ...]
 
@@ -76,8 +76,13 @@ def main():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--split", default="test", help="validation is for tuning, and saves nothing")
     arguments = parser.parse_args()
-    model, saves = tuned_model(arguments.data, arguments.runs), arguments.split == "test"
-    parts = json.loads((RESULTS / "speed.json").read_text()).get("parts", {}) if saves else {}
+    needs_model, saves = {"generate", "rl", "mle"} & set(arguments.only), arguments.split == "test"
+    model = tuned_model(arguments.data, arguments.runs) if needs_model else None
+    parts = {
+        part: json.loads(file.read_text())["rows"]
+        for part in PARTS
+        if saves and (file := RESULTS / f"speed_{part}.json").exists()
+    }
     # A process for each part, since the trainers change how theirs allocates memory.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for part in arguments.only:
@@ -85,7 +90,7 @@ def main():
                 measure_part, part, model, arguments.data / f"{arguments.split}.jsonl.gz"
             ).result()
             if saves:
-                save_result("speed", {"parts": parts})
+                save_result(f"speed_{part}", {"rows": parts[part]})
     print(table(parts))
 
 

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from ..collecting import paused_collection
 from ..errors import InputError, require_choice
 from ..pictures.picture import PICTURE_SUFFIXES
 from .caption_sets import published_set
@@ -203,6 +204,7 @@ def _is_plain(lines: list[str]) -> bool:
     )
 
 
+@paused_collection()  # or each search for garbage visits all the rows so far
 def _data_from(name: str, records: Iterable[Record], reading: Reading, places: Places) -> Data:
     """The first record says whether these are recipes, pictures or texts."""
     records = iter(records)

@@ -31,7 +31,7 @@ def without_negatives(name: str, records: Iterable[Record], label_column: str | 
     for record in records:
         if label_column and key not in record.cells:
             raise InputError(f"{record.place}: no column {column} among {', '.join(record.columns)}")
-        if _is_positive(record.cells.get(key, 1), f"{record.place}: {column}"):
+        if key not in record.cells or _is_positive(record.cells[key], f"{record.place}: {column}"):
             kept += 1
             yield record
         else:
