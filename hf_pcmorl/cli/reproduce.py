@@ -1,5 +1,6 @@
 """`pcmorl reproduce`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from ..collecting import paused_collection
 from ..errors import InputError, require, require_choice
+from ..reproducing.folder import TableFolder
 from . import options
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def reproduce(
     size: Annotated[str, Option(help="small, for a laptop, or full: the paper's sizes, for GPUs.")] = "small",
     rows: Annotated[list[str] | None, Option(help="Rows, as --dry-run names them. Default: all but ablations.")] = None,
     seeds: Annotated[int, Option(help="Train each row this many times.")] = 1,
-    dry_run: Annotated[bool, Option("--dry-run", help="List the rows and their cost. Needs no data.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the rows and their cost. Reads no data.")] = False,
     output_dir: Annotated[Path | None, Option(help="Default: runs/TABLE_SIZE.")] = None,
     jobs: Annotated[int | None, Option(help="Rows at once. Default: one for each GPU, or else for each core.")] = None,
     max_steps: Annotated[int | None, Option(help="Train every row for this many steps.")] = None,
@@ -36,6 +38,8 @@ def reproduce(
     ptb: Annotated[bool, Option(help="Score on the COCO kit's tokens, which needs Java.")] = True,
     bertscore: Annotated[str, Option(help="The model for BERTScore, or none.")] = "roberta-large",
     lexicon: Annotated[Path | None, Option(help="Recipes' verbs. Default: action_lexicon.json in --data.")] = None,
+    source_column: options.SourceColumn = None,
+    references_column: options.ReferencesColumn = None,
     image_dir: options.ImageDir = None,
     features: options.Features = None,
 ) -> None:
@@ -49,8 +53,9 @@ def reproduce(
         raise InputError(f"give one table, and any rows after --rows; got {table} {' '.join(more_rows)}")
     plan = build_table(table, size, _overrides(config, max_steps))
     models = plan.chosen(" ".join([*(rows or []), *(more_rows or [])]).replace(",", " ").split())
+    output_dir = output_dir or Path("runs", f"{table}_{size}")
     if dry_run:
-        print(_listing(plan, models, seeds, lists_ablations=not rows))
+        print(_listing(plan, models, seeds, TableFolder(output_dir), lists_ablations=not rows))
         return
     if data is None and table not in _HUB_DATA:
         raise InputError(f"--data is required for {table}: docs/reproducing.md says what it holds")
@@ -65,8 +70,8 @@ def reproduce(
     else:
         model = None if bertscore.lower() == "none" else bertscore
         scoring = run.Scoring(limit or small_limit, ptb, model, bertscore_limit, None)
-    reading = Reading(task=plan.task, image_dir=image_dir, features=features)
-    run.reproduce(plan, models, seeds, data, reading, scoring, output_dir or Path("runs", f"{table}_{size}"), jobs)
+    reading = Reading(source_column, references_column, task=plan.task, image_dir=image_dir, features=features)
+    run.reproduce(plan, models, seeds, data, reading, scoring, output_dir, jobs)
 
 
 def _overrides(config: Path | None, max_steps: int | None) -> dict[str, dict[str, Any]]:
@@ -81,19 +86,20 @@ def _overrides(config: Path | None, max_steps: int | None) -> dict[str, dict[str
     return {stage: given.get(stage, {}) | options.given(max_steps=max_steps) for stage in _STAGES}
 
 
-def _listing(table: "Table", models: list["Model"], seeds: int, lists_ablations: bool) -> str:
+def _listing(table: "Table", models: list["Model"], seeds: int, folder: TableFolder, lists_ablations: bool) -> str:
     from ..metrics.display import markdown_table
 
     def duration(seconds: float) -> str:
-        return f"{seconds / 60:.0f} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.0f} h"
+        return f"{math.ceil(seconds / 60)} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.0f} h"
 
-    costs = [model.steps * model.step_seconds * seeds for model in models]
+    runs = [len(set(range(seeds)) - set(folder.finished_seeds(model.name))) for model in models]
+    costs = [model.steps * model.step_seconds * left for model, left in zip(models, runs, strict=True)]
     lines = [
-        [model.name, model.label, ", ".join(model.needs), f"{model.steps:,}", duration(cost)]
+        [model.name, model.label, ", ".join(model.needs), f"{model.steps:,}", duration(cost) if cost else "finished"]
         for model, cost in zip(models, costs, strict=True)
     ]
     where = "one processor core" if table.size == "small" else "two processor cores, which a GPU far outruns"
-    notes = [f"Training {len(models) * seeds} models takes about {duration(sum(costs))} on {where}."]
+    notes = [f"Runs left: {sum(runs)}. Their training takes about {duration(sum(costs))} on {where}."]
     if lists_ablations and (ablations := [model.name for model in table.models.values() if model.is_ablation]):
         notes.append(f"--rows can also name the ablations: {', '.join(ablations)}.")
     return "\n".join([markdown_table(["Row", "Model", "Needs", "Steps", "Estimate"], lines), "", *notes])

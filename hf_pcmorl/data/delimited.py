@@ -53,7 +53,7 @@ def delimited_records(name: str, lines: Iterator[str], wanted: Collection[str], 
         is_header_again = all(column_key(cell) == key for cell, key in zip(cells, keys, strict=False))
         is_lone_empty_cell = len(keys) == 1 and written[0].strip() == '""'  # how writers tell it from a blank line
         if is_lone_empty_cell or any(map(str.strip, cells)) and not (is_header_again and len(cells) >= len(keys) > 1):
-            yield Record.of(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)), place, first)
+            yield Record.of(dict.fromkeys(names, "") | dict(zip(names, cells, strict=False)), place, first, delimiter)
 
 
 @lru_cache(maxsize=256)  # a bulk run reads its input more than once

@@ -15,12 +15,13 @@ class Record(NamedTuple):
     number: int  # its first line, from 1; in Parquet or a data set, its row
     columns: dict[str, Any]  # under the file's own names, in its order
     cells: dict[str, Any]  # the same values, by `column_key`
+    delimiter: str | None = None  # of delimited text
 
     @classmethod
-    def of(cls, columns: Any, place: str, number: int = 0) -> "Record":
+    def of(cls, columns: Any, place: str, number: int = 0, delimiter: str | None = None) -> "Record":
         if not isinstance(columns, dict):
             raise InputError(f"{place}: expected an object with named fields, got {columns!r:.60}")
-        return cls(place, number, columns, {column_key(name): cell for name, cell in columns.items()})
+        return cls(place, number, columns, {column_key(name): cell for name, cell in columns.items()}, delimiter)
 
 
 def numbered_records(name: str, rows: Iterable[dict[str, Any]]) -> Iterator[Record]:

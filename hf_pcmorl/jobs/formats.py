@@ -36,13 +36,13 @@ def json_lines() -> Encoding:
     return Encoding(b"", lambda rows: _utf8("".join(_json(row) + "\n" for row in rows)))
 
 
-def delimited(columns: Sequence[str], delimiter: str) -> Encoding:
+def delimited(columns: Sequence[str], delimiter: str, mark: bytes) -> Encoding:
     def lines(rows: Iterable[Iterable[Any]]) -> bytes:
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter).writerows(map(_inert, row) for row in rows)
         return _utf8(text.getvalue())
 
-    return Encoding(lines([columns]), lambda rows: lines(map(row.get, columns) for row in rows))
+    return Encoding(mark + lines([columns]), lambda rows: lines(map(row.get, columns) for row in rows))
 
 
 def _inert(cell: Any) -> Any:

@@ -1,6 +1,7 @@
 """A job from start to end."""
 
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -76,7 +77,18 @@ def run_job(
 def _encoding(name: str, inputs: InputFile, columns: list[str], layout: Layout) -> Encoding:
     if name == "parquet":
         return parquet_encoding(inputs, columns, layout.added)
-    return delimited([*columns, *layout.added], DELIMITERS[name]) if name in DELIMITERS else json_lines()
+    if name not in DELIMITERS:
+        return json_lines()
+    # The spreadsheet that saved the input needs its own semicolons and byte-order mark to open the output.
+    has_semicolons = name == "csv" and any(one.record.delimiter == ";" for one in islice(inputs, 1))
+    return delimited([*columns, *layout.added], ";" if has_semicolons else DELIMITERS[name], _mark_of(inputs.path))
+
+
+def _mark_of(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import InputError
 
 DATA = "the data"  # owns settings, as each row does
+_PLAIN_NAMES = {"rows_scored": "--limit", "sha256": "the hash"}
 
 
 class TableFolder:
@@ -39,13 +40,18 @@ class TableFolder:
         started |= {path.name.partition(".")[0] for path in self.path.glob("seed-*/*.json.xz")}
         known = {owner: own for owner, own in self.settings().items() if owner in started or owner == DATA and started}
         for owner in (owner for owner in settings if owner in known):
-            for name in known[owner] | settings[owner]:
-                if (was := known[owner].get(name)) != (now := settings[owner].get(name)):
-                    raise InputError(
-                        f"{self.path} was made with another {name} for {owner} ({was}, not {now}): "
-                        "restore it, or choose another --output-dir"
-                    )
+            if change := _change(known[owner], settings[owner]):
+                raise InputError(f"{self.path} has, for {owner}, {change}: restore it, or choose another --output-dir")
         write_json(self._settings, known | settings)
+
+
+def _change(was: dict[str, Any], now: dict[str, Any]) -> str | None:
+    for name in was | now:
+        if (old := was.get(name)) != (new := now.get(name)):
+            if isinstance(old, dict) and isinstance(new, dict):
+                return f"a {name} split with {_change(old, new)}"
+            return f"{_PLAIN_NAMES.get(name, name)} {old}, not {new}"
+    return None
 
 
 def read_json(path: Path) -> Any:

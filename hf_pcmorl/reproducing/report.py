@@ -83,9 +83,9 @@ def markdown(report: Report) -> str:
     sizes = (report["data"][split]["rows"] for split in ("train", "validation", "test"))
     parts = [
         f"# {report['table']}, at {report['size']} size",
-        "The data has {:,} training, {:,} validation and {:,} test rows. ".format(*sizes)
+        "The data, `{}`, has {:,} training, {:,} validation and {:,} test rows. ".format(report["data_name"], *sizes)
         + f"Scores are of {report['data']['test']['rows_scored']:,} test inputs, on {report['tokenisation']}. "
-        + "The paper's figures, from its own split, are in brackets.",
+        + "The paper's figures, from its own data and split, are in brackets.",
     ]
     if bertscore := report.get("bertscore"):
         parts[-1] += " BERTScore is {model}'s, rescaled, on {inputs:,} inputs.".format_map(bertscore)

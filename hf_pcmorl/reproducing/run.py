@@ -1,7 +1,9 @@
 """From a table and its data to its Markdown, JSON and plot."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,10 +45,8 @@ def reproduce(
 ) -> None:
     """Everything that could stop the scoring is checked before any training."""
     if scoring.ptb:
-        try:
+        with _or_else("score on our own words, with --no-ptb"):
             ptb_tokens(["Does Java work?"])
-        except InputError as error:
-            raise InputError(f"{error}; or score on our own words, with --no-ptb") from None
     if scoring.lexicon:
         Lexicon(scoring.lexicon)
     output_dir.mkdir(parents=True, exist_ok=True)
@@ -56,17 +56,27 @@ def reproduce(
         raise InputError(f"another command is working in {output_dir}") from None
     with lock:
         folder = TableFolder(output_dir)
-        splits = checked_splits(table.name, data, reading, scoring.limit, output_dir / "data")
-        bertscore = BertScore(scoring.bertscore) if scoring.bertscore else None
+        with nullcontext() if data.exists() else _or_else("give a file or folder of this machine as --data"):
+            splits = checked_splits(table.name, data, reading, scoring.limit, output_dir / "data")
+        with _or_else("leave BERTScore out, with --bertscore none"):
+            bertscore = BertScore(scoring.bertscore) if scoring.bertscore else None
         wanted = _jobs(table, models, seeds, folder, splits)
         folder.claim({DATA: splits.record} | {model.name: model.fields for model in models})
         unfinished = [job for job in wanted if not folder.outputs(job.model.name, job.seed).exists()]
         print(f"{len(wanted) - len(unfinished)} of {len(wanted)} runs are finished already", file=sys.stderr)
         failures = run_jobs(unfinished, worker_gpus(jobs))
         if any(map(folder.finished_seeds, table.models)):
-            _write_report(table, folder, splits, scoring, bertscore)
+            _write_report(table, folder, data, splits, scoring, bertscore)
     if failures:
         raise InputError(f"{'; '.join(failures)}. The same command goes on from what is finished")
+
+
+@contextmanager
+def _or_else(advice: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{str(error).rstrip('.')}; or {advice}") from None
 
 
 def _jobs(table: Table, models: Sequence[Model], seeds: int, folder: TableFolder, splits: Splits) -> list[Job]:
@@ -82,11 +92,15 @@ def _jobs(table: Table, models: Sequence[Model], seeds: int, folder: TableFolder
 
 
 def _write_report(
-    table: Table, folder: TableFolder, splits: Splits, scoring: Scoring, bertscore: BertScore | None
+    table: Table, folder: TableFolder, data: Path, splits: Splits, scoring: Scoring, bertscore: BertScore | None
 ) -> None:
     print("Scoring", file=sys.stderr)
     results = score_outputs(table, folder, splits, scoring.ptb, scoring.lexicon)
-    about: dict[str, object] = {"tokenisation": "PTB tokens" if scoring.ptb else "lower-cased words"}
+    about: dict[str, object] = {
+        "data_name": data.resolve().name if data.exists() else data.as_posix(),
+        "tokenisation": "PTB tokens" if scoring.ptb else "lower-cased words",
+        "version": version("hf-pcmorl"),
+    }
     if bertscore:
         inputs = min(len(splits.test), scoring.bertscore_limit or len(splits.test))
         add_bertscores(results, table, folder, splits.test, bertscore, inputs)

@@ -37,7 +37,8 @@ def checked_splits(table: str, data: Path, reading: Reading, limit: int | None, 
         whole = read_splits(files["train"], reading)
         if WHOLE in whole and table in _PAPER_SIZES:
             rows = _of_the_task(data, take_split(str(data), whole, reading, "train"), reading).rows
-            return checked_splits(table, _write_splits(rows, _PAPER_SIZES[table], scratch), reading, limit, scratch)
+            folder = _write_splits(rows, _PAPER_SIZES[table], scratch)
+            return checked_splits(table, folder, Reading(task=reading.task), limit, scratch)
         if WHOLE in whole:
             take_split(str(data), whole, reading, "train")  # data of the wrong kind is the graver fault
             raise InputError(f"{data} has no splits: give a folder with a train, a validation and a test file")
@@ -60,7 +61,8 @@ def checked_splits(table: str, data: Path, reading: Reading, limit: int | None, 
         validation = [*validation, train[-1]]
     test = seeded_subset(test, limit or len(test), seed=0)
     record["test"]["rows_scored"] = len(test)
-    flags = {"train_file": files["train"], "image_dir": reading.image_dir, "features": reading.features}
+    flags = {name: getattr(reading, name) for name in ("source_column", "references_column", "image_dir", "features")}
+    flags["train_file"] = files["train"]
     if files["validation"] != files["train"]:
         flags["validation_file"] = files["validation"]
     return Splits(flags, train, validation, test, record)

@@ -359,3 +359,11 @@ def test_a_refusal_is_one_line_and_touches_no_file(refusal, questions, arguments
     [line] = refusal(questions, *arguments).splitlines()
     assert cause in line
     assert {path: path.read_bytes() for path in Path().glob("[!.]*")} == before
+
+
+def test_a_spreadsheets_semicolons_and_mark_come_back(job):
+    Path("excel.csv").write_text("text;price\r\nWhy study law?;3,5\r\n", encoding="utf-8-sig", newline="")
+    job("excel.csv", "out.csv")
+    header, row = Path("out.csv").read_text(encoding="utf-8").splitlines()
+    assert header.startswith("\ufefftext;price;output1;")
+    assert row.startswith("Why study law?;3,5;")

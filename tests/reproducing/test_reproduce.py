@@ -84,7 +84,7 @@ def test_a_row_brings_the_rows_that_it_needs(pcmorl):
     listing = pcmorl("reproduce", "recipes", "--dry-run", "--seeds", 2, "--rows", "absolute", "bleu1,rouge")
     named = [line.split()[1] for line in listing.splitlines()[2:] if line.startswith("|")]
     assert named == ["absolute_teacher", "mle", "rouge", "bleu1", "absolute"]
-    assert "10 models" in listing
+    assert "Runs left: 10." in listing
 
 
 def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys, tmp_path, tiny):
@@ -96,7 +96,7 @@ def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys
 
     tiny()
     text = pcmorl("reproduce", *command, "--rows", "pcmorl", "--seeds", 2, "--jobs", 2)
-    assert "PCMORL, r = 0.9 (2 seeds)" in text and "(235.9)" in text
+    assert "PCMORL, r = 0.9 (2 seeds)" in text and "(235.9)" in text and "questions.jsonl" in text
     report, test = json.loads((tmp_path / "out/quora.json").read_text()), read_lines(tmp_path / "out/data/test.jsonl")
     references, ciders = as_corpus(row["references"] for row in test), []
     for seed in (0, 1):
@@ -115,8 +115,9 @@ def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys
         shutil.rmtree(tmp_path / f"out/seed-{seed}/pacvae")
     assert pcmorl("reproduce", *command, "--rows", "pacvae") == text
     assert not (tmp_path / "out/seed-0/pacvae").exists()
-    assert "another max_steps for pacvae (3, not 4)" in refusal(pcmorl, capsys, *command, "--max-steps", 4)
-    assert "for the data" in refusal(pcmorl, capsys, *command, "--limit", 5)
+    assert "Runs left: 2." in pcmorl("reproduce", *command, "--rows", "pcmorl", "--seeds", 3, "--dry-run")
+    assert "for pacvae, max_steps 3, not 4" in refusal(pcmorl, capsys, *command, "--max-steps", 4)
+    assert "with --limit 76, not 5" in refusal(pcmorl, capsys, *command, "--limit", 5)
 
 
 def test_the_recipe_table_goes_on_past_a_row_that_fails(pcmorl, capsys, tmp_path, tiny):
