@@ -33,12 +33,8 @@ def saved_start(
         return load(checkpoint)
     if arguments.model_name_or_path is not None:
         return load(arguments.model_name_or_path, model_fields, revision=arguments.model_revision)
-    # An adapter is opened on its backbone's main branch, which would not be the one that it was trained on.
-    if arguments.model_revision and ("backbone_name_or_path" not in model_fields or model_fields.get("lora_rank")):
-        raise InputError(
-            "--model_revision needs --model_name_or_path, or a backbone that is tuned in full; "
-            "for LoRA, download that revision and name its folder"
-        )
+    if arguments.model_revision and "backbone_name_or_path" not in model_fields:
+        raise InputError("--model_revision needs --model_name_or_path or --backbone_name_or_path")
     return None
 
 
