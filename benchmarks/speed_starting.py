@@ -27,8 +27,8 @@ def process(*line):
 
 def starting_cases(text):
     peer = "a transformers script", {"": process(sys.executable, "-c", THEIRS, text)}
-    yield Case("Start to first paraphrase, Python", process(sys.executable, "-c", OURS, text), *peer, 2)
-    yield Case("Start to first paraphrase, pcmorl", process(PCMORL, "generate", text, "--seed=0"), *peer, 2)
+    yield Case("Start to first paraphrase, Python", process(sys.executable, "-c", OURS, text), *peer, 5)
+    yield Case("Start to first paraphrase, pcmorl", process(PCMORL, "generate", text, "--seed=0"), *peer, 5)
     yield Case(
         "pcmorl --help",
         process(PCMORL, "--help"),

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -204,7 +205,10 @@ class PCMORLModel(SavedModel):
             raise InputError("strategy='select' and allow_copies=False read the texts: pass tokenizer=")
         refuse_idle_keep(keep, strategy, self.config.task)
 
-        memory = self.backbone.encode_for_search(items, mask, settings.precision)
+        with ThreadPoolExecutor(1) as meanwhile:
+            if strategy == "select" and self.config.meaning_model:
+                meanwhile.submit(self.entailment)  # a first call opens it while the weights are laid out
+            memory = self.backbone.encode_for_search(items, mask, settings.precision)
         slots = settings.slots if self.latent.size or settings.do_sample or settings.diversity_penalty else 1
         conditions = self.group_conditions(memory, weights, random.normal(slots, self.latent.size))
         limits = settings.limits(default_limits(mask, self.config))
