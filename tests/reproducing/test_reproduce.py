@@ -176,7 +176,8 @@ def test_each_visible_gpu_gets_a_worker(monkeypatch):
     assert worker_gpus(3) == ["3", "5", "3"]
 
 
-def test_a_killed_command_leaves_no_worker_and_its_row_saves_first(tmp_path, tiny):
+def test_a_killed_command_leaves_no_worker_and_its_row_saves_first(tmp_path, tiny, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     flags = [*map(str, QUICK), "--max-steps=1000000", "--rows=mle_xlan", f"--data={EXAMPLES}"]
     line = [sys.executable, "-c", "from hf_pcmorl_command import main; main()", "reproduce", "quora", *flags]
     command, log = psutil.Popen(line, cwd=tmp_path, stderr=subprocess.DEVNULL), tmp_path / "out/seed-0/mle_xlan.log"

@@ -101,7 +101,7 @@ def test_every_config_parses_and_only_the_papers_pay_for_copies(path):
     pretrained = {"backbone": "pretrained", "backbone_config": {}} if "backbone_name_or_path" in model_fields else {}
     hf_pcmorl.PCMORLConfig(**model_fields, **pretrained)
     assert arguments.max_steps == 4  # flags win
-    assert not is_rl or arguments.reward_copies == (path.stem.startswith("paper") and "recipe" not in path.stem)
+    assert not is_rl or arguments.reward_copies == path.stem.startswith("paper")
 
 
 def test_a_bare_flag_means_true():
