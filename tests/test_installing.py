@@ -32,6 +32,7 @@ def test_a_wheel_is_whole_and_works_away_from_the_checkout(tmp_path):
 
     shutil.copy(EXAMPLES, tmp_path / "pairs.jsonl")
     flags = mle_flags("mine", train_file="pairs.jsonl", max_output_tokens=8)
-    printed = run_python("-c", USE, site, *flags, cwd=tmp_path, PYTHONPATH=site, HF_HUB_OFFLINE=1)
+    uncompiled = {"NUMBA_DISABLE_JIT": 1}  # a new copy of the package would compile its kernels again
+    printed = run_python("-c", USE, site, *flags, cwd=tmp_path, PYTHONPATH=site, HF_HUB_OFFLINE=1, **uncompiled)
     assert printed.splitlines()[-1].startswith('{"source": "Why study law?"')
     assert (tmp_path / "evaluation" / "evaluation.json").exists()

@@ -34,11 +34,11 @@ def write_lines(path, lines):
 
 def lay_out_users_files(pictures):
     Path("training").symlink_to(ROOT / "training")
-    write_lines(Path("examples/questions.jsonl"), EXAMPLES.read_text().splitlines()[::20])
-    write_lines(Path("pairs.jsonl"), EXAMPLES.read_text().splitlines()[::20])
+    for name in ("examples/questions.jsonl", "pairs.jsonl"):
+        write_lines(Path(name), EXAMPLES.read_text().splitlines()[::70])
     write_lines(Path("sentences.txt"), ["book me a window seat to Oslo"])
     write_lines(Path("train.csv"), ["id,text,intent,city", "7,book a seat to Oslo,book,Oslo"])
-    for name, count in (("train", 12), ("test", 2), ("new", 1)):
+    for name, count in (("train", 6), ("test", 2), ("new", 1)):
         write_lines(Path(f"recipes/{name}.jsonl"), recipes(count, seed=count))
     Path("verbs.json").write_text('{"chop": ["shape"]}')
     for folder in ("holiday_folder", "photos", "flickr8k"):

@@ -88,7 +88,8 @@ def test_a_row_brings_the_rows_that_it_needs(pcmorl):
 
 
 def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys, tmp_path, tiny):
-    command = ("quora", "--data", EXAMPLES, *QUICK, "--limit", 1000)
+    (data := tmp_path / "questions.jsonl").write_text("".join(EXAMPLES.read_text().splitlines(keepends=True)[::10]))
+    command = ("quora", "--data", data, *QUICK)
     tiny(rl={"mle_weight": "nan"})
     failure = refusal(pcmorl, capsys, *command, "--rows", "pacvae,rl_xlan")
     assert "mle_weight" in failure
@@ -108,7 +109,7 @@ def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys
     assert lines["Copying the input"]["cider"] == pytest.approx(100 * copying, abs=0.01)
     assert [run["seed"] for run in report["rows"]["pcmorl"]["runs"]] == [0, 1]
     assert report["rows"]["pcmorl"]["config"]["alpha"] == 0.5
-    assert sum(report["data"][split]["rows"] for split in ("train", "validation", "test")) == len(read_lines(EXAMPLES))
+    assert sum(report["data"][split]["rows"] for split in ("train", "validation", "test")) == len(read_lines(data))
     assert (tmp_path / "out/quora.png").read_bytes().startswith(b"\x89PNG")
 
     for seed in (0, 1):
@@ -117,7 +118,7 @@ def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys
     assert not (tmp_path / "out/seed-0/pacvae").exists()
     assert "Runs left: 2." in pcmorl("reproduce", *command, "--rows", "pcmorl", "--seeds", 3, "--dry-run")
     assert "for pacvae, max_steps 3, not 4" in refusal(pcmorl, capsys, *command, "--max-steps", 4)
-    assert "with --limit 76, not 5" in refusal(pcmorl, capsys, *command, "--limit", 5)
+    assert "with --limit 7, not 5" in refusal(pcmorl, capsys, *command, "--limit", 5)
 
 
 def test_the_recipe_table_goes_on_past_a_row_that_fails(pcmorl, capsys, tmp_path, tiny):
