@@ -1,3 +1,4 @@
+import gc
 import re
 from dataclasses import fields
 
@@ -10,6 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import hf_pcmorl
 from hf_pcmorl.trainers.launch import train_mle, train_rl
+from hf_pcmorl.trainers.loop import Trainer
 from hf_pcmorl.trainers.mle import MLEArguments
 from hf_pcmorl.trainers.muon import Muon
 from hf_pcmorl.trainers.parsing import model_flags, parse_arguments
@@ -33,6 +35,21 @@ def test_rl_raises_the_reward_that_it_is_given(trained, tmp_path):
     train_rl(flags(tmp_path, model_name_or_path=trained, max_steps=30, max_validation_rows=38, **diversity_alone))
     first, last = state(tmp_path, 30)["validations"]
     assert last["frontier"][0]["self_cider"] > first["frontier"][0]["self_cider"] + 5
+
+
+def test_rl_keeps_no_tensor_from_one_step_to_the_next(tmp_path, monkeypatch):
+    alive, step = {}, Trainer.step
+
+    def counted_step(trainer):
+        if trainer.state.step in (4, 12):  # just after a log, which lets go of the steps' figures
+            gc.collect()
+            alive[trainer.state.step] = sum(issubclass(type(one), torch.Tensor) for one in gc.get_objects())
+        return step(trainer)
+
+    train_mle(mle_flags(tmp_path / "mle", max_steps=1, max_output_tokens=6))
+    monkeypatch.setattr(Trainer, "step", counted_step)
+    train_rl(flags(tmp_path / "rl", model_name_or_path=tmp_path / "mle", max_steps=13, logging_steps=2, save_steps=3))
+    assert alive[12] == alive[4] > 0
 
 
 def test_a_diverging_run_stops_and_keeps_its_model(trained, tmp_path, capsys):
