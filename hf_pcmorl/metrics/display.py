@@ -6,6 +6,8 @@ from typing import Any
 
 from .scores import Scores
 
+_UNCROWDED = 3  # systems in a plot; of more, only each line's ends are marked
+
 COLUMNS = {
     "bleu4": "BLEU-4",
     "meteor": "METEOR",
@@ -106,15 +108,14 @@ def plot_frontiers(
             diversity = [point["self_cider"] or 0 for point in points.values()]
             for panel, name in zip(panels, (measure, "copy_share"), strict=False):
                 panel.plot(diversity, [point[name] for point in points.values()], "o-")
-            for x, (label, point) in zip(diversity, points.items(), strict=True):
+            marks = list(zip(diversity, points.items(), strict=True))
+            for x, (label, point) in marks if len(systems) <= _UNCROWDED else marks[:: max(1, len(marks) - 1)]:
                 mark = label.removeprefix("r = ")
                 panels[0].annotate(mark, (x, point[measure]), (4, 4), textcoords="offset points", fontsize=8)
         if copy_input:
             panels[0].axhline(copy_input["cider"], color="grey", linestyle="--")
         panels[0].legend(panels[0].lines, [*systems, *_copying(copy_input)])
-        panels[0].set(
-            ylabel=f"Fidelity ({COLUMNS[measure]})", title="Each point is marked with its r, or other setting"
-        )
+        panels[0].set(ylabel=f"Fidelity ({COLUMNS[measure]})", title="Points are marked with their r, or other setting")
         panels[-1].set(xlabel="Diversity (Self-CIDEr)")
         for panel in panels[1:]:
             panel.set(ylabel="Copies (%)", ylim=(0, None))
