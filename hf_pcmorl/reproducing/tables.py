@@ -151,7 +151,7 @@ def _recipes(size: str) -> Table:
         rl = {name: rl[name] for name in ("temperature", "mle_weight", "group_size")} | brief
         rl |= {"batch_size": 32, "learning_rate": 4e-4, "max_steps": 150}
         teacher = _config("quick_teacher")
-        seconds |= {"mle": 450 / mle["max_steps"], "rl": 450 / rl["max_steps"]}
+        seconds |= {"mle": 1.4, "rl": 4.0}
 
     def model(name: str, label: str, stage: str, fields: Fields, teacher: str | None = None) -> Model:
         return Model(name, label, stage, fields, rows, seconds[stage], "mle" if stage == "rl" else None, teacher)
