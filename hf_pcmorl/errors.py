@@ -1,7 +1,7 @@
 """The error for bad input, and the helpers that word it."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -44,6 +44,11 @@ class ShortGroupWarning(UserWarning):
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name, list(known), n=1)
     return InputError(f"unknown {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+
+
+def differing(first: Mapping[str, object], second: Mapping[str, object]) -> list[str]:
+    """The names of the settings that two runs do not share. An absent one counts as None."""
+    return [name for name in {**first, **second} if first.get(name) != second.get(name)]
 
 
 def some_of(names: Sequence[str], most: int = 10) -> str:

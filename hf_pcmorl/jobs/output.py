@@ -17,7 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..data.readers import data_set_at
-from ..errors import InputError
+from ..errors import InputError, differing
 from .formats import output_format
 from .survey import digest_of
 
@@ -79,7 +79,7 @@ class Output:
         identity, saved = json.loads(json.dumps(identity)), self._saved()
         if saved is None:
             return Progress(identity, identity.get("seed", secrets.randbits(62)))
-        if changed := [name for name in identity | saved.identity if identity.get(name) != saved.identity.get(name)]:
+        if changed := differing(identity, saved.identity):
             raise self._refusal(f"was written with another {' and '.join(changed)}")
         if self._file.exists() and (saved.final_digest or self._file != self._growing):
             is_intact = saved.final_digest == digest_of(self._file)

@@ -5,7 +5,7 @@ import lzma
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, differing
 
 DATA = "the data"  # owns settings, as each row does
 _PLAIN_NAMES = {"rows_scored": "--limit", "sha256": "the hash"}
@@ -46,12 +46,12 @@ class TableFolder:
 
 
 def _change(was: dict[str, Any], now: dict[str, Any]) -> str | None:
-    for name in was | now:
-        if (old := was.get(name)) != (new := now.get(name)):
-            if isinstance(old, dict) and isinstance(new, dict):
-                return f"a {name} split with {_change(old, new)}"
-            return f"{_PLAIN_NAMES.get(name, name)} {old}, not {new}"
-    return None
+    if not (names := differing(was, now)):
+        return None
+    name, old, new = names[0], was.get(names[0]), now.get(names[0])
+    if isinstance(old, dict) and isinstance(new, dict):
+        return f"a {name} split with {_change(old, new)}"
+    return f"{_PLAIN_NAMES.get(name, name)} {old}, not {new}"
 
 
 def read_json(path: Path) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.rows import Row
-from ..errors import InputError
+from ..errors import InputError, differing
 from ..processes import Processes
 from .arguments import TrainingArguments
 from .checkpoints import TrainerState, read_state
@@ -71,7 +71,5 @@ def state_for(settings: Settings, checkpoint: Path | None, processes: Processes)
 
 
 def _first_change(found: Settings, wanted: Settings) -> str | None:
-    for name in wanted | found:
-        if found.get(name) != wanted.get(name):
-            return f"{name} is {found.get(name)}, not {wanted.get(name)}"
-    return None
+    changes = (f"{name} is {found.get(name)}, not {wanted.get(name)}" for name in differing(wanted, found))
+    return next(changes, None)
