@@ -8,16 +8,15 @@ import json
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from ..data.readers import data_set_at
 from ..errors import InputError, differing
+from ..locking import exclusively
 from .formats import output_format
 from .survey import digest_of
 
@@ -61,18 +60,9 @@ class Output:
         elif any(own.exists() and own.samefile(path) for own in (self._file, self._growing, self._progress_file)):
             raise InputError(f"{self.path} would overwrite the input: name another --output")
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """The system lifts the lock when its process ends, however it does."""
-        lock = FileLock(self._beside(".{}.lock"), blocking=False)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"another job is writing {self.path}: wait for it, or name another --output") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def claimed(self) -> AbstractContextManager[None]:
+        refusal = f"another job is writing {self.path}: wait for it, or name another --output"
+        return exclusively(self._beside(".{}.lock"), refusal)
 
     def resume(self, identity: dict[str, Any]) -> Progress:
         """How far this job has got. The output of another job, and one that has been edited, are refused."""

@@ -7,11 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
 from ..bertscore import BertScore
 from ..data.readers import Reading
 from ..errors import InputError
+from ..locking import exclusively
 from ..machine import machine
 from ..metrics.actions import Lexicon
 from ..metrics.coco_kit import ptb_tokens
@@ -50,11 +49,7 @@ def reproduce(
     if scoring.lexicon:
         Lexicon(scoring.lexicon)
     output_dir.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(output_dir / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"another command is working in {output_dir}") from None
-    with lock:
+    with exclusively(output_dir / ".lock", f"another command is working in {output_dir}"):
         folder = TableFolder(output_dir)
         with nullcontext() if data.exists() else _or_else("give a file or folder of this machine as --data"):
             splits = checked_splits(table.name, data, reading, scoring.limit, output_dir / "data")

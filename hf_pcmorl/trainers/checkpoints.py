@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
 from ..errors import InputError
+from ..locking import exclusively
 from ..saving import FORMAT_VERSION
 
 STATE_FILE = "trainer_state.json"
@@ -66,13 +66,9 @@ class OutputFolder:
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
-        """Keep other trainers out. The system drops the lock when its holder dies, so none is ever stale."""
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise InputError(f"another trainer is using {self.path}: stop it, or choose another --output_dir") from None
-        with lock:
+        refusal = f"another trainer is using {self.path}: stop it, or choose another --output_dir"
+        with exclusively(self.path / ".lock", refusal):
             shutil.rmtree(self.path / _STAGING, ignore_errors=True)  # left by a kill
             yield
 
