@@ -7,6 +7,7 @@
 import gzip
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -100,6 +101,12 @@ def _opened(path: Path, mode: str, **decoding: Any) -> Iterator[IO[Any]]:
             yield file
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path} is not a whole gzip file: {error}") from None
+
+
+def byte_order_mark(path: Path) -> bytes:
+    """The one that the file's text starts with, if any."""
+    with _opened(path, "rb") as file:
+        return BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
 
 
 def _lines(path: Path, longest: int = -1) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """A job from start to end."""
 
 import sys
-from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,6 +12,7 @@ from transformers import Pipeline
 from ..batching import cells
 from ..data.readers import Reading
 from ..data.records import column_key
+from ..data.tables import byte_order_mark
 from ..defaults import DEFAULT_GROUP_SIZE
 from ..errors import InputError, some_of
 from .answering import OK, Answerer
@@ -81,14 +81,8 @@ def _encoding(name: str, inputs: InputFile, columns: list[str], layout: Layout) 
         return json_lines()
     # The spreadsheet that saved the input needs its own semicolons and byte-order mark to open the output.
     has_semicolons = name == "csv" and any(one.record.delimiter == ";" for one in islice(inputs, 1))
-    return delimited([*columns, *layout.added], ";" if has_semicolons else DELIMITERS[name], _mark_of(inputs.path))
-
-
-def _mark_of(path: Path) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return BOM_UTF8 if file.read(len(BOM_UTF8)) == BOM_UTF8 else b""
+    mark = byte_order_mark(inputs.path) if inputs.path.is_file() else b""
+    return delimited([*columns, *layout.added], ";" if has_semicolons else DELIMITERS[name], mark)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -1,6 +1,7 @@
 """`pcmorl generate --output`, against the pipeline's own groups and other libraries' readers."""
 
 import csv
+import gzip
 import json
 import os
 import shutil
@@ -361,9 +362,10 @@ def test_a_refusal_is_one_line_and_touches_no_file(refusal, questions, arguments
     assert {path: path.read_bytes() for path in Path().glob("[!.]*")} == before
 
 
-def test_a_spreadsheets_semicolons_and_mark_come_back(job):
-    Path("excel.csv").write_text("text;price\r\nWhy study law?;3,5\r\n", encoding="utf-8-sig", newline="")
-    job("excel.csv", "out.csv")
+@pytest.mark.parametrize(("name", "packed"), [("excel.csv", bytes), ("excel.csv.gz", gzip.compress)])
+def test_a_spreadsheets_semicolons_and_mark_come_back(job, name, packed):
+    Path(name).write_bytes(packed("text;price\r\nWhy study law?;3,5\r\n".encode("utf-8-sig")))
+    job(name, "out.csv")
     header, row = Path("out.csv").read_text(encoding="utf-8").splitlines()
     assert header.startswith("\ufefftext;price;output1;")
     assert row.startswith("Why study law?;3,5;")
