@@ -1,6 +1,7 @@
 """The scores of every finished row, with what a paired interval needs of each input."""
 
 from collections.abc import Callable, Iterable, Sequence
+from hashlib import sha256
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -79,12 +80,12 @@ def add_bertscores(
     """Scores the first section's lines, on `limit` inputs. It is slow, so the folder keeps what is known."""
     known = read_json(folder.bertscores) if folder.bertscores.exists() else {}
     inputs = seeded_subset(range(len(rows)), limit, seed=0)
-    wanted = {
-        f"{model.name} on {len(inputs)}: {line.model}, {line.decoding}, seed {seed}": scored
+    wanted = [  # known by their texts, as a row that is trained again has other scores
+        (f"{model.name} on {len(inputs)}: {sha256(repr(scored.groups).encode()).hexdigest()}", scored)
         for line in table.sections[0].lines
-        for seed, scored in results.get((line.model, line.decoding), {}).items()
-    }
-    new = {key: [scored.groups[at] or [""] for at in inputs] for key, scored in wanted.items() if key not in known}
+        for scored in results.get((line.model, line.decoding), {}).values()
+    ]
+    new = {key: [scored.groups[at] or [""] for at in inputs] for key, scored in wanted if key not in known}
     # Input by input, so that the rows share the embeddings of references and of equal outputs.
     cases = sorted({(at, text) for groups in new.values() for at, own in enumerate(groups) for text in own})
     values = model([text for _, text in cases], [rows[inputs[at]].references for at, _ in cases])
@@ -93,5 +94,5 @@ def add_bertscores(
         places = [[place[at, text] for text in group] for at, group in enumerate(groups)]
         known[key] = {name: 100 * float(np.mean([own[at].mean() for at in places])) for name, own in values.items()}
     write_json(folder.bertscores, known)
-    for key, scored in wanted.items():
+    for key, scored in wanted:
         scored.scores.update(known[key])

@@ -30,3 +30,11 @@ def test_bertscore_is_a_mean_over_groups_and_no_output_is_scored_twice(tmp_path)
         scores = [by_seed[0].scores["bertscore"] for by_seed in results.values()]
         assert scores == pytest.approx([(25 + 20) / 2, (37.5 + 0) / 2])
     assert sorted(model.texts) == ["", "a", "a", "bbb", "cc"]
+
+
+def test_a_row_that_is_trained_again_gets_a_new_bertscore(tmp_path):
+    rows, table = [Row("x", ["four"])], build_table("quora", "small", {})
+    for text, expected in (("a", 25), ("abc", 75)):
+        scored = Scored([[text]], {}, {})
+        add_bertscores({("mle_xlan", top1()): {0: scored}}, table, TableFolder(tmp_path), rows, LengthRatio(), 1)
+        assert scored.scores["bertscore"] == expected
