@@ -54,6 +54,7 @@ _SMALL_SECONDS = 240  # for each stage, on one core
 _SMALL = {"mle": {"max_steps": 550, "batch_size": 64, "warmup_steps": 50}, "rl": {"max_steps": 170}}
 _SMALL_STEPS = {"mle_lstm_attention": 810, "mle_transformer": 520, "mle_xlan": 635}  # which take as long as PACVAE's
 _SMALL_FREE_NATS = 2  # under the paper's KL term, so short a run learns to ignore its latent
+_SMALL_CAPTION_RATE = 1e-4  # at our default rate, the paper's RL lowers the validation CIDEr of captions
 
 
 def build_table(name: str, size: str, overrides: dict[str, Fields]) -> Table:
@@ -83,6 +84,8 @@ def _first_papers(name: str, size: str) -> Table:
     rl, our_rl = _paper_and_ours("rl", task.rl_config, is_small)
     if is_small:
         mle["free_nats"] = _SMALL_FREE_NATS
+    if is_small and name != "quora":
+        rl["learning_rate"] = _SMALL_CAPTION_RATE
 
     def model(name: str, label: str, fields: Fields, start: str | None = None, **more: object) -> Model:
         stage, examples = ("rl", task.rows) if start else ("mle", task.rows * task.references)
