@@ -114,7 +114,7 @@ def plot_frontiers(
                 panels[0].annotate(mark, (x, point[measure]), (4, 4), textcoords="offset points", fontsize=8)
         if copy_input:
             panels[0].axhline(copy_input["cider"], color="grey", linestyle="--")
-        figure.legend(panels[0].lines, [*systems, *_copying(copy_input)], loc="outside lower center", ncols=3)
+        figure.legend(panels[0].lines, [*systems, *_copying(copy_input)], loc="outside lower center", ncols=2)
         panels[0].set(ylabel=f"Fidelity ({COLUMNS[measure]})", title="Points are marked with their r, or other setting")
         panels[-1].set(xlabel="Diversity (Self-CIDEr)")
         for panel in panels[1:]:
