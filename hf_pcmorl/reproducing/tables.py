@@ -42,19 +42,20 @@ class _Task(NamedTuple):
     rows: int  # of the paper's training data
     references: int
     full_step_seconds: tuple[float, float]  # MLE and RL on two cores, from benchmarks/paper_steps.py
+    small_rl: Fields  # for the paper's rows at small size
 
 
+_GENTLER = {"learning_rate": 1e-4}  # at our default rate, the paper's RL lowers the validation CIDEr of captions
 _TASKS = {
-    "quora": _Task("paper_mle", "paper_quora_rl", 116_263, 1, (2.4, 20)),
-    "coco_paraphrase": _Task("paper_mle", "paper_coco_paraphrase_rl", 78_733, 4, (2.4, 16)),
-    "coco_caption": _Task("paper_coco_caption_mle", "paper_coco_caption_rl", 113_287, 5, (3.8, 29)),
-    "flickr8k": _Task("paper_coco_caption_mle", "paper_coco_caption_rl", 6000, 5, (3.8, 29)),
+    "quora": _Task("paper_mle", "paper_quora_rl", 116_263, 1, (2.4, 20), {}),
+    "coco_paraphrase": _Task("paper_mle", "paper_coco_paraphrase_rl", 78_733, 4, (2.4, 16), _GENTLER),
+    "coco_caption": _Task("paper_coco_caption_mle", "paper_coco_caption_rl", 113_287, 5, (3.8, 29), _GENTLER),
+    "flickr8k": _Task("paper_coco_caption_mle", "paper_coco_caption_rl", 6000, 5, (3.8, 29), _GENTLER),
 }
 _SMALL_SECONDS = 240  # for each stage, on one core
 _SMALL = {"mle": {"max_steps": 550, "batch_size": 64, "warmup_steps": 50}, "rl": {"max_steps": 170}}
 _SMALL_STEPS = {"mle_lstm_attention": 810, "mle_transformer": 520, "mle_xlan": 635}  # which take as long as PACVAE's
 _SMALL_FREE_NATS = 2  # under the paper's KL term, so short a run learns to ignore its latent
-_SMALL_CAPTION_RATE = 1e-4  # at our default rate, the paper's RL lowers the validation CIDEr of captions
 
 
 def build_table(name: str, size: str, overrides: dict[str, Fields]) -> Table:
@@ -84,8 +85,7 @@ def _first_papers(name: str, size: str) -> Table:
     rl, our_rl = _paper_and_ours("rl", task.rl_config, is_small)
     if is_small:
         mle["free_nats"] = _SMALL_FREE_NATS
-    if is_small and name != "quora":
-        rl["learning_rate"] = _SMALL_CAPTION_RATE
+        rl |= task.small_rl
 
     def model(name: str, label: str, fields: Fields, start: str | None = None, **more: object) -> Model:
         stage, examples = ("rl", task.rows) if start else ("mle", task.rows * task.references)
