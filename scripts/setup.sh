@@ -1,6 +1,6 @@
 # Sourced by the one-command scripts: makes .venv in the repository's root, and activates it.
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-# Python compiles the modules that are used, once. pip would compile all of them, which takes a minute longer.
+# Python compiles the modules that are used, once. pip would compile all of them.
 unset PYTHONDONTWRITEBYTECODE
 if ! cmp -s pyproject.toml .venv/installed.toml; then
     echo "Installing into .venv, which takes a few minutes and some gigabytes" >&2
