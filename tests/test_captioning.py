@@ -1,15 +1,21 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Barrier, BrokenBarrierError
 
 import numpy as np
 import pytest
 import torch
 from picture_stand_ins import COLOURS, picture_of
+from PIL import Image
 from pycocotools.coco import COCO
 from support import EXAMPLES, flags, mle_flags, random_model
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 import hf_pcmorl
+from hf_pcmorl.pictures.features import features_of
+from hf_pcmorl.pictures.picture import as_picture
 from hf_pcmorl.trainers.launch import train_mle, train_rl
 
 pytestmark = pytest.mark.filterwarnings("ignore::hf_pcmorl.errors.ShortGroupWarning")
@@ -59,6 +65,33 @@ def test_features_are_computed_once_and_never_beside_the_data(captioner, picture
     picture_of("blue").save(data / "0.png")
     train_rl(flags(tmp_path / "third", model_name_or_path=captioner, train_file=data, max_steps=1))
     assert len(seen) == 37
+
+
+def test_runs_at_once_share_the_work_of_encoding(captioner, tmp_path, monkeypatch):
+    model, seen, real = hf_pcmorl.pipeline(captioner).model, [], hf_pcmorl.PCMORLModel.see
+    for shade in range(200):
+        Image.new("RGB", (8, 8), (shade, 0, 0)).save(tmp_path / f"{shade}.png")
+    pictures = [as_picture(path, 1) for path in tmp_path.glob("*.png")]
+    in_step = Barrier(2)
+
+    def see(model, pixels):
+        seen.extend(pixels)
+        with suppress(BrokenBarrierError):
+            in_step.wait()
+        return real(model, pixels)
+
+    def run(_):
+        try:
+            return np.array(features_of(model, pictures, cached=True))
+        finally:
+            in_step.abort()
+
+    alone = np.array(features_of(model, pictures, cached=False))
+    monkeypatch.setattr(hf_pcmorl.PCMORLModel, "see", see)
+    with ThreadPoolExecutor(2) as runs:
+        for shared in runs.map(run, range(2)):
+            np.testing.assert_allclose(shared, alone, atol=1e-2)
+    assert 200 <= len(seen) < 360  # 400 if neither helps the other
 
 
 def test_generate_writes_what_the_coco_kit_and_score_read(pcmorl, captioner, photos, tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -80,22 +81,28 @@ def _encoded(model: "PCMORLModel", pictures: list[Picture], cached: bool) -> dic
         for picture in pictures
         if cached and isinstance(picture.content, Path | bytes)
     }
-    waiting = [picture for picture in pictures if picture not in entries or not entries[picture].exists()]
-
     found: dict[Picture, Features] = {}
-    size, bar = cells(_BATCH_PICTURES, model.device), tqdm(total=len(waiting), unit="picture", delay=2, disable=None)
+
+    def unseen(some: list[Picture]) -> list[Picture]:
+        return [one for one in some if not (entries[one].exists() if one in entries else one in found)]
+
+    waiting, size = unseen(pictures), cells(_BATCH_PICTURES, model.device)
+    planned = [waiting[at : at + size] for at in range(0, len(waiting), size)]
+    Random().shuffle(planned)  # runs that fill one cache at once then share the work, and do not repeat it in step
+    bar = tqdm(total=len(waiting), unit="picture", delay=2, disable=None)
     with bar, ThreadPoolExecutor(torch.get_num_threads()) as readers:
-        for at in range(0, len(waiting), size):
-            batch = waiting[at : at + size]
+        for part in planned:
+            bar.update(len(part))
+            if not (batch := unseen(part)):
+                continue
             try:
                 pixels = list(readers.map(partial(pixel_values, model.image_processor), batch))
             except InputError:  # name every bad picture now, rather than one a run
-                raise InputError(some_of([fault for fault in readers.map(_fault, waiting[at:]) if fault])) from None
+                raise InputError(some_of([fault for fault in readers.map(_fault, unseen(waiting)) if fault])) from None
             computed = model.see(torch.cat(pixels)).cpu().numpy()
             for picture, features in zip(batch, computed, strict=True):
                 if picture in entries:
                     write_features(entries[picture], features)
                 else:
                     found[picture] = features
-            bar.update(len(batch))
     return found | {picture: StoredFeatures.at(entry) for picture, entry in entries.items()}
