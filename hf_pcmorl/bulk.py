@@ -15,7 +15,14 @@ from .batching import DECODING_CELLS, bounded_runs, cells
 from .data.recipes import recipe_source
 from .decoding.settings import check_count, search_settings
 from .defaults import DEFAULT_GROUP_SIZE, DEFAULT_R
-from .errors import EmptyInputError, InputError, LongInputError, ShortGroupWarning, UnfinishedTextWarning
+from .errors import (
+    EmptyInputError,
+    InputError,
+    LongInputError,
+    RepeatedTextWarning,
+    ShortGroupWarning,
+    UnfinishedTextWarning,
+)
 from .inputs import batch_of
 from .modeling_pcmorl import PCMORLModel
 from .pictures.features import features_of
@@ -107,7 +114,7 @@ def generate_texts(
     result = Generated([[]] * len(sources), [[]] * len(sources))
     bar = tqdm(total=len(sources), unit="input", leave=False, delay=1, disable=None if progress else True)
     with bar, warnings.catch_warnings():
-        for reported_by_result in (UnfinishedTextWarning, ShortGroupWarning):
+        for reported_by_result in (UnfinishedTextWarning, ShortGroupWarning, RepeatedTextWarning):
             warnings.simplefilter("ignore", reported_by_result)
         for run in bounded_runs(costs, budget, most):
             batch = order[run]
@@ -126,4 +133,6 @@ def generate_texts(
             for index, texts, finished in zip(batch, *decode_texts(tokenizer, tokens, group_size), strict=True):
                 result.texts[index], result.finished[index] = texts, finished
             bar.update(len(batch))
+    if strategy == "distinct" and (short := sum(len(set(texts) - {""}) < group_size for texts in result.texts)):
+        warnings.warn(RepeatedTextWarning.counting(short, len(sources), group_size), stacklevel=2)
     return result

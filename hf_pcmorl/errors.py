@@ -41,6 +41,15 @@ class ShortGroupWarning(UserWarning):
         return cls(f"{short} of {inputs} inputs got {too_few} that pass the checks")
 
 
+class RepeatedTextWarning(UserWarning):
+    """The "distinct" strategy filled a group up with repeats."""
+
+    @classmethod
+    def counting(cls, short: int, inputs: int, group_size: int) -> "RepeatedTextWarning":
+        too_few = f"{short} of {inputs} inputs gave fewer than {group_size} distinct texts"
+        return cls(f"{too_few}, so their groups hold repeats; raise num_beams or r")
+
+
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name, list(known), n=1)
     return InputError(f"unknown {kind} {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))

@@ -9,7 +9,7 @@ from support import TEXTS
 from transformers import Pipeline
 
 import hf_pcmorl
-from hf_pcmorl.errors import ShortGroupWarning, UnfinishedTextWarning
+from hf_pcmorl.errors import RepeatedTextWarning, ShortGroupWarning, UnfinishedTextWarning
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +25,14 @@ def test_it_gives_the_models_own_groups_in_order(pipe):
     assert pipe(TEXTS, **options) == pipe(iter(TEXTS), batch_size=1, **options) == expected
     assert pipe(TEXTS[1], **options) == expected[1]
     assert pipe([]) == []
+
+
+def test_repeats_are_counted_once_a_call_and_not_once_a_batch(pipe):
+    with pytest.warns(RepeatedTextWarning) as caught:
+        groups = pipe(TEXTS, strategy="distinct", r=0, num_beams=1, group_size=16, batch_size=1, seed=0)
+    assert all(len(set(group)) < 16 for group in groups)
+    [message] = [str(warning.message) for warning in caught if warning.category is RepeatedTextWarning]
+    assert message.startswith(f"{len(TEXTS)} of {len(TEXTS)} inputs gave fewer than 16")
 
 
 def test_r_turns_diversity_up(pipe, rows):

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ..backbones.pretrained import Pretrained
+from ..errors import RepeatedTextWarning
 from ..randomness import RowRandom
 from .beam import beam_search
 from .drafts import drafted_greedy
@@ -66,11 +67,7 @@ def first_distinct(identities: Sequence[Sequence[Hashable]], group_size: int) ->
         short += len(found) < group_size
         groups.append(((list(found.values()) or [NO_TEXT]) * group_size)[:group_size])
     if short:
-        warnings.warn(
-            f"{short} of {len(groups)} inputs gave fewer than {group_size} distinct texts, so their groups hold "
-            "repeats; raise num_beams or r",
-            stacklevel=2,
-        )
+        warnings.warn(RepeatedTextWarning.counting(short, len(groups), group_size), stacklevel=2)
     return groups
 
 

@@ -9,7 +9,7 @@ from transformers import Pipeline
 
 from ..bulk import encode_sources
 from ..defaults import DEFAULT_GROUP_SIZE
-from ..errors import EmptyInputError, InputError, LongInputError
+from ..errors import EmptyInputError, InputError, LongInputError, RepeatedTextWarning
 from ..grouping import refuse_idle_keep
 from ..paraphrasing import check_text, generate_groups
 from ..pictures.picture import Picture
@@ -56,7 +56,7 @@ class Answerer:
         sources = [inputs[at].source for at in phrases]
         options: dict[str, Any] = self._options | {"seed": seed, "progress": True}
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".* distinct texts")  # the statuses say it
+            warnings.simplefilter("ignore", RepeatedTextWarning)  # the statuses say it
             generated = generate_groups(
                 self._model, self._tokenizer, sources, keep=keep if any(keep) else None, **options
             )
