@@ -45,7 +45,7 @@ class _Task(NamedTuple):
     small_rl: Fields  # for the paper's rows at small size
 
 
-_GENTLER = {"learning_rate": 1e-4}  # at our default rate, the paper's RL lowers the validation CIDEr of captions
+_GENTLER = {"learning_rate": 1e-4}  # for rows whose validation score falls at the usual rate
 _TASKS = {
     "quora": _Task("paper_mle", "paper_quora_rl", 116_263, 1, (2.4, 20), {}),
     "coco_paraphrase": _Task("paper_mle", "paper_coco_paraphrase_rl", 78_733, 4, (2.4, 16), _GENTLER),
@@ -163,6 +163,7 @@ def _recipes(size: str) -> Table:
         return rl | {"rewards": list(rewards), "reward_weights": list(weights)}
 
     both = paid("teacher", "bleu:4", weights=(1, 10))  # the paper gives no weights; BLEU-4 moves far less
+    by_sentence = _GENTLER if size == "small" else {}  # at the others' rate, texts loop on a well-paid sentence
     papers_loss = teacher | {"direction_weight": 0, "antisymmetric": False}
     ours = {name: value for name, value in rl.items() if name not in _METHOD["rl"]} | {"rewards": ["teacher"]}
     teachers = [
@@ -175,8 +176,8 @@ def _recipes(size: str) -> Table:
         model("rouge", "+ ROUGE-L", "rl", paid("rouge_l") | {"mle_weight": 0.0016}),  # γ = 0.9984
         model("bleu1", "+ BLEU-1", "rl", paid("bleu:1")),
         model("absolute", "+ absolute teacher", "rl", paid("teacher"), "absolute_teacher"),
-        model("relative", "+ relative teacher", "rl", paid("teacher"), "relative_teacher"),
-        model("relative_bleu4", "+ relative teacher + BLEU-4", "rl", both, "relative_teacher"),
+        model("relative", "+ relative teacher", "rl", paid("teacher") | by_sentence, "relative_teacher"),
+        model("relative_bleu4", "+ relative teacher + BLEU-4", "rl", both | by_sentence, "relative_teacher"),
         model("default_rl", "+ our teacher, with our defaults", "rl", ours, "default_teacher"),
     ]
     lines = [Line("A fixed output", FIXED, GREEDY), *(Line(one.label, one.name, GREEDY) for one in models)]
