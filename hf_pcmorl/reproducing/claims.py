@@ -7,6 +7,7 @@ import numpy as np
 
 from .draws import Draws
 from .plan import FIXED, GREEDY, Decoding, Table, distinct, top1
+from .published import RECIPE_MEASURES
 from .scoring import MEASURE_NAMES, Results
 
 System = tuple[str, Decoding]
@@ -82,7 +83,7 @@ def _group_claims(table: Table) -> Iterator[Claim]:
 
 def _recipe_claims() -> Iterator[Claim]:
     for text, ours, theirs, measures in (
-        ("MLE beats a fixed output", "mle", FIXED, ["bleu4"]),
+        ("MLE beats a fixed output", "mle", FIXED, RECIPE_MEASURES),
         ("The BLEU-1 reward raises BLEU-1", "bleu1", "mle", ["bleu1"]),
         ("The ROUGE-L reward raises BLEU-1", "rouge", "mle", ["bleu1"]),
         ("The relative teacher beats MLE", "relative", "mle", ["action_bleu1", "action_bleu4", "state_bleu1"]),

@@ -84,9 +84,10 @@ def markdown(report: Report) -> str:
     parts = [
         f"# {report['table']}, at {report['size']} size",
         "The data, `{}`, has {:,} training, {:,} validation and {:,} test rows. ".format(report["data_name"], *sizes)
-        + f"Scores are of {report['data']['test']['rows_scored']:,} test inputs, on {report['tokenisation']}. "
-        + "The paper's figures, from its own data and split, are in brackets.",
+        + f"Scores are of {report['data']['test']['rows_scored']:,} test inputs, on {report['tokenisation']}.",
     ]
+    if PUBLISHED[report["table"]]:
+        parts[-1] += " The paper's figures, from its own data and split, are in brackets."
     if bertscore := report.get("bertscore"):
         parts[-1] += " BERTScore is {model}'s, rescaled, on {inputs:,} inputs.".format_map(bertscore)
     for title, lines in report["sections"].items():
