@@ -2,7 +2,7 @@
 
     python benchmarks/recipe_gain.py --mle DIR --rl DIR --data FOLDER
 
-FOLDER holds test.jsonl.gz and action_lexicon.json. BLEU pays for length, so one baseline has a bias on its end
+FOLDER holds the splits and action_lexicon.json. BLEU pays for length, so one baseline has a bias on its end
 token, chosen, without the references, to make its texts for these inputs as long as the tuned model's.
 """
 
@@ -19,6 +19,7 @@ from hf_pcmorl.metrics.bootstrap import paired_bootstrap, resampled
 from hf_pcmorl.metrics.scores import Scorer
 from hf_pcmorl.ngrams.overlap import corpus_bleu
 from hf_pcmorl.ngrams.words import words
+from hf_pcmorl.reproducing.splits import split_files
 
 WIDEST_BIAS, HALVINGS = 4.0, 7
 SAMPLE_INPUTS = [  # model-written
@@ -70,10 +71,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for flag in ("--mle", "--rl", "--data"):
         parser.add_argument(flag, type=Path, required=True)
-    parser.add_argument("--split", default="test", help="validation prints the figures, and saves nothing")
+    parser.add_argument("--split", default="test", choices=["validation", "test"], help="only test is saved")
+    parser.add_argument("--name", default="recipe_gain", help="of the file in results/")
     arguments = parser.parse_args()
     mle, rl = pipeline(arguments.mle), pipeline(arguments.rl)
-    rows = read_rows(arguments.data / f"{arguments.split}.jsonl.gz")
+    rows = read_rows(split_files(arguments.data)[arguments.split])
     sources = [row.source for row in rows]
     tuned = generate(rl, sources)
     bias = matching_bias(mle, sources, length(tuned))
@@ -90,7 +92,7 @@ def main():
     print(result)
     if arguments.split == "test":
         training = {name: training_record(getattr(arguments, name)) for name in ("mle", "rl")}
-        save_result("recipe_gain", result | {"training": training})
+        save_result(arguments.name, result | {"training": training})
 
 
 if __name__ == "__main__":
