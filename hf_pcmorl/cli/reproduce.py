@@ -92,6 +92,7 @@ def _listing(table: "Table", models: list["Model"], seeds: int, folder: TableFol
     def duration(seconds: float) -> str:
         return f"{math.ceil(seconds / 60)} min" if seconds < 3 * 3600 else f"{seconds / 3600:,.0f} h"
 
+    folder.checked({model.name: model.fields for model in models})  # or a trial's rows would pass for finished
     runs = [len(set(range(seeds)) - set(folder.finished_seeds(model.name))) for model in models]
     costs = [model.steps * model.step_seconds * left for model, left in zip(models, runs, strict=True)]
     lines = [
@@ -100,6 +101,8 @@ def _listing(table: "Table", models: list["Model"], seeds: int, folder: TableFol
     ]
     where = "one processor core" if table.size == "small" else "two processor cores, which a GPU far outruns"
     notes = [f"Runs left: {sum(runs)}. Their training takes about {duration(sum(costs))} on {where}."]
+    pictures = ", as does encoding the pictures" * (table.task == "caption")
+    notes.append(f"Decoding and scoring come on top{pictures}.")
     if lists_ablations and (ablations := [model.name for model in table.models.values() if model.is_ablation]):
         notes.append(f"--rows can also name the ablations: {', '.join(ablations)}.")
     return "\n".join([markdown_table(["Row", "Model", "Needs", "Steps", "Estimate"], lines), "", *notes])

@@ -21,7 +21,9 @@ class Lexicon:
                 for verb, own in given.items()
             }
         except (json.JSONDecodeError, AttributeError, TypeError) as error:
-            raise InputError(f'a lexicon must be JSON such as {{"bake": ["temperature"]}}: {error}') from None
+            name = f"the lexicon {verbs}" if isinstance(verbs, str | Path) else "a lexicon"
+            detail = f": {error}" if isinstance(error, json.JSONDecodeError) else ""
+            raise InputError(f'{name} must be JSON such as {{"bake": ["temperature"]}}{detail}') from None
         if not self._changes or "" in self._changes:
             raise InputError("a lexicon needs verbs, and each must have a word")
         forms = {form: verb for verb in self._changes for form in _forms(verb)} | {verb: verb for verb in self._changes}

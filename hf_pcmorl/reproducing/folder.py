@@ -34,7 +34,11 @@ class TableFolder:
         return read_json(self._settings) if self._settings.exists() else {}
 
     def claim(self, settings: dict[str, dict[str, Any]]) -> None:
-        """Record the data's settings and each row's. Any that differ from the folder's are refused."""
+        """Record the data's settings and each row's."""
+        write_json(self._settings, self.checked(settings))
+
+    def checked(self, settings: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """These settings with the folder's own. Any that differ from the folder's are refused."""
         # Settings that no checkpoint depends on may change, as they must after a trainer has refused them.
         started = {path.parent.name for path in self.path.glob("seed-*/*/checkpoint-*")}
         started |= {path.name.partition(".")[0] for path in self.path.glob("seed-*/*.json.xz")}
@@ -42,7 +46,7 @@ class TableFolder:
         for owner in (owner for owner in settings if owner in known):
             if change := _change(known[owner], settings[owner]):
                 raise InputError(f"{self.path} has, for {owner}, {change}: restore it, or choose another --output-dir")
-        write_json(self._settings, known | settings)
+        return known | settings
 
 
 def _change(was: dict[str, Any], now: dict[str, Any]) -> str | None:

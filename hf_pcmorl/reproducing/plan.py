@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ..errors import unknown_name
+from ..errors import require_choice
 
 Fields = dict[str, Any]  # a trainer's, by their flags' names
 FIXED, COPY = "fixed_output", "copy_input"  # systems that need no training
@@ -86,8 +86,7 @@ class Table:
         """The named models and those they need, in the table's order. With no names, all but the ablations."""
         wanted = list(names) or [name for name, model in self.models.items() if not model.is_ablation]
         for name in wanted:  # which grows as it is read
-            if name not in self.models:
-                raise unknown_name(f"row of {self.name}:", name, self.models)
+            require_choice(f"a row of {self.name}", name, self.models)
             wanted += [other for other in self.models[name].needs if other not in wanted]
         return [model for name, model in self.models.items() if name in wanted]
 

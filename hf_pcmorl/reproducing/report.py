@@ -90,6 +90,8 @@ def markdown(report: Report) -> str:
         parts[-1] += " The paper's figures, from its own data and split, are in brackets."
     if bertscore := report.get("bertscore"):
         parts[-1] += " BERTScore is {model}'s, rescaled, on {inputs:,} inputs.".format_map(bertscore)
+    if report["table"] == "recipes":
+        parts[-1] += " B1 and B4 are BLEU-1 and BLEU-4 over a text's actions, or over their changes of state."
     for title, lines in report["sections"].items():
         parts += [f"## {title}", section_table(lines)]
     parts.append(f"![The scores, plotted]({report['table']}.png)")
@@ -102,4 +104,5 @@ def markdown(report: Report) -> str:
         for run in row["runs"]
     ]
     parts += ["## Training", markdown_table(["", "Seed", "Steps", "Best step", "Minutes", "Processor minutes"], runs)]
+    parts.append("A row whose best step is 0 is scored at its last step.")
     return "\n\n".join(parts) + "\n"

@@ -46,13 +46,14 @@ def reproduce(
     if scoring.ptb:
         with _or_else("score on our own words, with --no-ptb"):
             ptb_tokens(["Does Java work?"])
-    if scoring.lexicon:
-        Lexicon(scoring.lexicon)
     output_dir.mkdir(parents=True, exist_ok=True)
     with exclusively(output_dir / ".lock", f"another command is working in {output_dir}"):
         folder = TableFolder(output_dir)
         with nullcontext() if data.exists() else _or_else("give a file or folder of this machine as --data"):
             splits = checked_splits(table.name, data, reading, scoring.limit, output_dir / "data")
+        if scoring.lexicon:
+            with _or_else("name another file with --lexicon"):
+                Lexicon(scoring.lexicon)
         with _or_else("leave BERTScore out, with --bertscore none"):
             bertscore = BertScore(scoring.bertscore) if scoring.bertscore else None
         wanted = _jobs(table, models, seeds, folder, splits)

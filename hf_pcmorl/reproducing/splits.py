@@ -30,7 +30,7 @@ class Splits(NamedTuple):
 
 def checked_splits(table: str, data: Path, reading: Reading, limit: int | None, scratch: Path) -> Splits:
     """`data` is a folder with a file for each split, or a file or data set. Unsplit paraphrases are split here."""
-    files = _files(data)
+    files = split_files(data)
     if len(set(files.values())) > 1:
         found = {split: read_data(file, reading, split) for split, file in files.items()}
     else:
@@ -74,11 +74,14 @@ def _of_the_task(path: Path, data: Data, reading: Reading) -> Data:
     return data
 
 
-def _files(data: Path) -> dict[str, Path]:
+def split_files(data: Path) -> dict[str, Path]:
     if not data.is_dir():
         return dict.fromkeys(_SPLIT_FILES, data)
     if published := [file for pattern in _PUBLISHED_FILES for file in sorted(data.glob(pattern))]:
         return dict.fromkeys(_SPLIT_FILES, _only(published, data, "data file"))
+    if not any(re.match("train", path.name, re.IGNORECASE) for path in data.iterdir()):
+        wanted = "a train split, such as train.jsonl, nor a caption set's Flickr8k.token.txt or dataset_coco.json"
+        raise InputError(f"{data} holds neither {wanted}")
     return {
         split: _only(
             [path for path in sorted(data.iterdir()) if re.fullmatch(rf"({names})(\..+)?", path.name, re.IGNORECASE)],

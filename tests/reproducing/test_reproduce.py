@@ -117,15 +117,19 @@ def test_a_table_is_trained_once_and_scored_as_the_coco_kit_would(pcmorl, capsys
     assert pcmorl("reproduce", *command, "--rows", "pacvae") == text
     assert not (tmp_path / "out/seed-0/pacvae").exists()
     assert "Runs left: 2." in pcmorl("reproduce", *command, "--rows", "pcmorl", "--seeds", 3, "--dry-run")
-    assert "for pacvae, max_steps 3, not 4" in refusal(pcmorl, capsys, *command, "--max-steps", 4)
+    for dry_run in ([], ["--dry-run"]):
+        assert "for pacvae, max_steps 3, not 4" in refusal(pcmorl, capsys, *command, "--max-steps", 4, *dry_run)
     assert "with --limit 7, not 5" in refusal(pcmorl, capsys, *command, "--limit", 5)
 
 
 def test_the_recipe_table_goes_on_past_a_row_that_fails(pcmorl, capsys, tmp_path, tiny):
     for seed, (split, count) in enumerate({"train": 60, "Dev": 4, "test": 5}.items()):
         (tmp_path / f"{split}.jsonl").write_text("".join(json.dumps(one) + "\n" for one in recipes(count, seed)))
-    (tmp_path / "action_lexicon.json").write_text(json.dumps({"wash": ["cleanliness"], "chop": ["shape"]}))
     command = ("recipes", "--data", tmp_path, *QUICK, "--rows", "relative_bleu4,bleu1")
+    assert "--lexicon" in refusal(pcmorl, capsys, *command)
+    (tmp_path / "action_lexicon.json").write_text('["wash"]')
+    assert "action_lexicon.json must be JSON such as" in refusal(pcmorl, capsys, *command)
+    (tmp_path / "action_lexicon.json").write_text(json.dumps({"wash": ["cleanliness"], "chop": ["shape"]}))
     tiny(teacher={"min_window": 50, "max_window": 50})
     failure = refusal(pcmorl, capsys, *command)
     assert "relative_teacher, seed 0 failed: no training text has 50 sentences" in failure
@@ -156,10 +160,12 @@ def test_faults_are_found_before_training(pcmorl, capsys, tmp_path, tiny, monkey
         return refusal(pcmorl, capsys, *arguments, *QUICK)
 
     assert "--data is required" in refused("recipes")
-    assert "did you mean 'pcmorl'" in refused("quora", "--rows", "pcmrl")
+    assert "pacvae, pcmorl, " in refused("quora", "--rows", "pcmrl")
     assert "one of quora" in refused("qoura")
     assert "holds recipes" in refused("quora", "--data", recipe_file)
     assert "holds texts, not pictures" in refused("flickr8k", "--data", EXAMPLES)
+    assert "Flickr8k.token.txt" in refused("flickr8k", "--data", tmp_path)
+    assert "lexicon" not in refused("recipes", "--data", tmp_path / "misspelt")
     for split in ("train", "validation"):
         shutil.copy(EXAMPLES, tmp_path / f"{split}.jsonl")
     assert "must hold one test split" in refused("quora", "--data", tmp_path)
