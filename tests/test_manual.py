@@ -66,7 +66,7 @@ def run_command(line, vision_model):
     elif program == "head":
         shutil.copy(arguments[-1], redirected)  # which is shorter than that already
     else:
-        assert program == "pip" or (ROOT / program).is_file(), line
+        assert program == "pip" or (ROOT / (arguments[0] if program == "python" else program)).is_file(), line
 
 
 def test_no_page_is_left_out():

@@ -17,7 +17,6 @@ _kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, 
 def attention_kernel(size: int) -> Any:
     """`attention.attend` for heads of one size, whose loops are then unrolled. It reads keys where they lie."""
 
-    @_kernel
     def attend(
         queries: np.ndarray, bank: np.ndarray, places: np.ndarray, positions: np.ndarray, bias: np.ndarray, scale: float
     ) -> np.ndarray:
@@ -52,7 +51,9 @@ def attention_kernel(size: int) -> Any:
                         attended[token, head, unit] += weight * pairs[place, 1, head, unit]
         return attended.reshape(queries.shape)
 
-    return attend
+    # numba names cached code by this and a count of its process's own, so sizes from two runs would collide.
+    attend.__qualname__ += f"_{size}"
+    return _kernel(attend)
 
 
 @_kernel
