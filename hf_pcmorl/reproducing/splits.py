@@ -79,14 +79,11 @@ def split_files(data: Path) -> dict[str, Path]:
         return dict.fromkeys(_SPLIT_FILES, data)
     if published := [file for pattern in _PUBLISHED_FILES for file in sorted(data.glob(pattern))]:
         return dict.fromkeys(_SPLIT_FILES, _only(published, data, "data file"))
-    if not any(re.match("train", path.name, re.IGNORECASE) for path in data.iterdir()):
-        wanted = "a train split, such as train.jsonl, nor a caption set's Flickr8k.token.txt or dataset_coco.json"
-        raise InputError(f"{data} holds neither {wanted}")
     return {
         split: _only(
             [path for path in sorted(data.iterdir()) if re.fullmatch(rf"({names})(\..+)?", path.name, re.IGNORECASE)],
             data,
-            f"{split} split, such as {split}.jsonl",
+            f"{split} split, such as {split}.jsonl, or a caption set's Flickr8k.token.txt or dataset_coco.json",
         )
         for split, names in _SPLIT_FILES.items()
     }
